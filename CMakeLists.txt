@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.30)
+project(Lechwe VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Fused multiply-add would make decoded floats depend on the processor.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layer.cmake)
+enable_testing()
+add_custom_target(tests)
+
+# The layers, lowest first. docs/architecture.md gives each one's job.
+lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c)
+
+lechwe_layer(schema USES base)
+target_compile_options(lechwe_schema PRIVATE -O3)
+
+lechwe_layer(store USES base)
+
+lechwe_layer(catalog USES schema)
+
+lechwe_layer(engine USES catalog)
+
+lechwe_layer(sql USES engine PRIVATE duckdb)
+target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)

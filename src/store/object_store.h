@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+namespace lechwe {
+
+struct ObjectInfo {
+  std::string name;
+  uint64_t size;
+};
+
+// Immutable objects under names like "a/b/c.dat". Thread-safe. Every error names the object.
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  // Durable on return; after a crash the object is whole or absent. kAlreadyExists if the name is taken.
+  virtual Status Create(std::string_view name, std::string_view bytes) = 0;
+
+  // kNotFound if it is absent.
+  virtual Result<Buffer> Read(std::string_view name) = 0;
+
+  // Exactly `size` bytes. kNotFound if it is absent, kCorrupt if it is shorter.
+  virtual Result<Buffer> ReadRange(std::string_view name, uint64_t offset, uint64_t size) = 0;
+
+  // Succeeds if it is absent. A crash may bring the object back.
+  virtual Status Delete(std::string_view name) = 0;
+
+  // Deletes every object under `folder`, which ends in '/'. Durable on return.
+  virtual Status DeleteFolder(std::string_view folder) = 0;
+
+  // The objects under `folder`, which is empty or ends in '/', at any depth, sorted by name.
+  virtual Result<std::vector<ObjectInfo>> List(std::string_view folder) = 0;
+
+  // Where users find `name`, for messages and SHOW output.
+  virtual std::string Locate(std::string_view name) const = 0;
+};
+
+}  // namespace lechwe

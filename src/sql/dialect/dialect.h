@@ -1,0 +1,30 @@
+#pragma once
+
+#include <duckdb.hpp>
+#include <duckdb/parser/statement/select_statement.hpp>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace lechwe {
+
+// Gives the DuckDB instance behind `connection` StarRocks' functions, casts, comparisons and NULL order.
+// Call it once for each instance, before any query. Throws.
+void RegisterDialect(duckdb::Connection& connection);
+
+struct QueryContext {
+  std::string database;  // What database() returns.
+};
+
+// Translates one SELECT, WITH, VALUES or parenthesised query, for an instance that has the dialect
+// registered. Result columns are named as StarRocks names them. Positions in errors count from the start of
+// `query`.
+Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_view query,
+                                                                   const QueryContext& context);
+
+// What to tell the user when DuckDB fails to bind or run the translation of `query`: the cause and its place
+// in `query`, with no translated text.
+Error ExplainQueryError(const duckdb::ErrorData& error, std::string_view query);
+
+}  // namespace lechwe

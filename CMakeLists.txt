@@ -19,7 +19,9 @@ lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c)
 lechwe_layer(schema USES base)
 target_compile_options(lechwe_schema PRIVATE -O3)
 
-lechwe_layer(store USES base)
+lechwe_layer(store USES base PRIVATE absl::flat_hash_map)
+
+lechwe_layer(log USES base)
 
 lechwe_layer(catalog USES schema)
 

@@ -42,7 +42,8 @@ class SimulatedDisk final : public Disk {
   // kept, cut short or partly zeroed, and each changed name is kept or undone, in no order.
   void Crash();
 
-  // Lasting damage. The file must exist and be long enough. These count as no operation.
+  // Lasting damage, which counts as no operation. The file must exist and be long enough. Flipping a byte
+  // again restores it.
   void FlipByte(const Path& path, uint64_t offset);
   void CutFile(const Path& path, uint64_t size);
 

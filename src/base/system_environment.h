@@ -7,7 +7,7 @@
 
 namespace lechwe {
 
-// The real machine: its file system, its wall clock, a thread pool and randomness that it seeds.
+// The real machine: its file system, its wall clock, a thread pool and the kernel's randomness.
 // Threads start on first use. Destruction waits for every submitted task.
 class SystemEnvironment {
  public:

@@ -34,13 +34,16 @@ class WriteAheadLog {
   // Records hold 1 byte to this many. Others are kInvalid, and do the log no harm.
   static constexpr uint64_t kMaxRecordBytes = uint64_t{1} << 30;
 
+  // The log is the one file of this name in its folder.
+  static constexpr std::string_view kFileName = "current.wal";
+
   // Replays the log in `folder`, or makes an empty one. What was replayed is durable on return.
   // Requires: the caller holds a lock that keeps other writers out.
   static Result<std::unique_ptr<WriteAheadLog>> Open(const Environment& environment, Path folder,
                                                      const ReplayFn& replay);
 
   // Changes nothing, and works beside a live writer, whose newest records it may see just before they are
-  // acknowledged. A missing folder is an empty log. kBusy if the writer's Restart raced it: start over.
+  // acknowledged. A missing folder is an empty log. kBusy if the writer's recovery raced it: start over.
   static Status Replay(Disk& disk, const Path& folder, const ReplayFn& replay);
 
   ~WriteAheadLog();
@@ -62,7 +65,7 @@ class WriteAheadLog {
 
   Result<LogIndex> Submit(Request request);
   void ServeQueue(std::unique_lock<std::mutex>& lock);
-  Status StartNewFile(std::string_view first_record);
+  Status Write(const std::vector<Request*>& batch);
 
   const Environment environment_;
   const Path folder_;

@@ -41,7 +41,7 @@ class DirectoryStore final : public ObjectStore {
 
   std::mutex mutex_;  // Guards the rest.
   bool staging_ready_ = false;
-  std::set<Path> durable_folders_;
+  std::set<Path> durable_folders_;  // Relative to the root.
 };
 
 }  // namespace lechwe

@@ -1,0 +1,116 @@
+#include "base/system_environment.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <ctime>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/posix_disk.h"
+
+namespace lechwe {
+namespace {
+
+class SystemClock final : public Clock {
+ public:
+  int64_t NowMicros() override {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
+  }
+};
+
+// Keeps no state, so that a forked process does not repeat its parent's object names.
+class SystemRandom final : public Random {
+ public:
+  uint64_t Next() override {
+    uint64_t bits = 0;
+    CHECK(getentropy(&bits, sizeof(bits)) == 0);
+    return bits;
+  }
+};
+
+class ThreadPool final : public Executor {
+ public:
+  explicit ThreadPool(unsigned limit) : limit_(limit) {}
+
+  // Returns when every task has run. Required before destruction.
+  void Finish() {
+    std::unique_lock lock(mutex_);
+    // Running tasks may submit more, so the threads are stopped only when all of them are out of work.
+    drained_.wait(lock, [&] { return unfinished_ == 0; });
+    stopping_ = true;
+    lock.unlock();
+    work_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  unsigned limit() const { return limit_; }
+
+  void Submit(std::move_only_function<void()> task) override {
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+    ++unfinished_;
+    if (threads_.size() < std::min<size_t>(unfinished_, limit_)) threads_.emplace_back([this] { Work(); });
+    work_.notify_one();
+  }
+
+ private:
+  void Work() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      work_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+      if (stopping_) return;
+      auto task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+      task = nullptr;  // Its captures' destructors may submit too.
+      lock.lock();
+      if (--unfinished_ == 0) drained_.notify_one();
+    }
+  }
+
+  const unsigned limit_;
+  std::mutex mutex_;  // Guards the rest.
+  std::condition_variable work_;
+  std::condition_variable drained_;
+  std::deque<std::move_only_function<void()>> tasks_;
+  std::vector<std::thread> threads_;
+  size_t unfinished_ = 0;  // Queued or running.
+  bool stopping_ = false;
+};
+
+unsigned UsableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+struct SystemEnvironment::Parts {
+  explicit Parts(unsigned threads) : pool(threads) {}
+
+  SystemClock clock;
+  SystemRandom random;
+  std::unique_ptr<Disk> disk = MakePosixDisk();
+  ThreadPool pool;
+  Environment environment{.clock = clock, .executor = pool, .random = random, .disk = *disk};
+};
+
+SystemEnvironment::SystemEnvironment(unsigned threads)
+    : parts_(std::make_unique<Parts>(threads == 0 ? UsableCores() : threads)) {}
+
+SystemEnvironment::~SystemEnvironment() { parts_->pool.Finish(); }
+
+const Environment& SystemEnvironment::get() { return parts_->environment; }
+
+unsigned SystemEnvironment::threads() const { return parts_->pool.limit(); }
+
+}  // namespace lechwe

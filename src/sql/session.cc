@@ -1,0 +1,28 @@
+#include "sql/session.h"
+
+#include <variant>
+
+#include "sql/statements/execute.h"
+#include "sql/statements/parser.h"
+
+namespace lechwe {
+
+Result<std::unique_ptr<SqlEngine>> SqlEngine::Start(Database& database, const SqlOptions& options) {
+  return std::unique_ptr<SqlEngine>(new SqlEngine(database, options));
+}
+
+Result<StatementSummary> Session::Execute(std::string_view statement, ResultSink& sink) {
+  queries_.BeginStatement();
+  const syntax::Statement parsed = TRY(ParseStatement(statement, current_database()));
+  const StatementContext context{statement, database_, queries_, sink};
+  Outcome outcome = std::visit([&](const auto& kind) { return lechwe::Execute(context, kind); }, parsed);
+  queries_.EndStatement();
+  return outcome;
+}
+
+Status Session::ReadParquet(const std::filesystem::path& file, ResultSink& sink) {
+  queries_.BeginStatement();
+  return queries_.ReadParquet(file, sink);
+}
+
+}  // namespace lechwe

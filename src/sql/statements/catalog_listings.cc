@@ -1,0 +1,197 @@
+#include "sql/statements/catalog_listings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <utility>
+
+#include "schema/parse_value.h"
+#include "sql/statements/quote.h"
+#include "sql/statements/table_text.h"
+
+namespace lechwe {
+namespace {
+
+using syntax::Subject;
+
+ResultColumn Text(std::string name) { return {std::move(name), kTextType}; }
+ResultColumn Number(std::string name) { return {std::move(name), {TypeKind::kBigInt}}; }
+ResultColumn Score(std::string name) { return {std::move(name), {TypeKind::kDecimal, 18, 2}}; }
+
+Value Count(uint64_t count) { return Int128{count}; }
+Value ScoreValue(double score) { return Int128{std::llround(score * 100)}; }
+
+Listing WithColumns(std::vector<ResultColumn> columns) {
+  Listing listing;
+  listing.columns = std::move(columns);
+  return listing;
+}
+
+Listing Definition(const std::string& kind, std::string name, std::string statement) {
+  Listing listing = WithColumns({Text(kind), Text("Create " + kind)});
+  listing.rows = {{std::move(name), std::move(statement)}};
+  return listing;
+}
+
+Listing Databases(const Snapshot& snapshot) {
+  Listing listing = WithColumns({Text("Database")});
+  for (const auto& [name, database] : snapshot.databases) listing.rows.push_back({name});
+  return listing;
+}
+
+Listing Tables(const std::string& database_name, const DatabaseEntry& database, bool full) {
+  Listing listing = WithColumns({Text("Tables_in_" + database_name)});
+  if (full) listing.columns.push_back(Text("Table_type"));
+  for (const auto& [name, table] : database.tables) {
+    listing.rows.push_back({name});
+    if (full) listing.rows.back().emplace_back("BASE TABLE");
+  }
+  return listing;
+}
+
+// DESC and SHOW COLUMNS spell Key differently.
+Listing Columns(const Schema& schema, const char* in_key, const char* not_in_key) {
+  Listing listing =
+      WithColumns({Text("Field"), Text("Type"), Text("Null"), Text("Key"), Text("Default"), Text("Extra")});
+  for (const ColumnSchema& column : schema.columns) {
+    listing.rows.push_back({column.name, column.type.ToString(), column.nullable ? "YES" : "NO",
+                            std::ranges::contains(schema.key, column.id) ? in_key : not_in_key,
+                            DefaultText(column), ""});
+  }
+  return listing;
+}
+
+Listing FullColumns(const Schema& schema) {
+  constexpr ptrdiff_t kAfterType = 2;
+  Listing listing = Columns(schema, "YES", "NO");
+  listing.columns.insert(listing.columns.begin() + kAfterType, Text("Collation"));
+  listing.columns.insert(listing.columns.end(), {Text("Privileges"), Text("Comment")});
+  for (size_t position = 0; position < schema.columns.size(); ++position) {
+    std::vector<Value>& row = listing.rows[position];
+    row.insert(row.begin() + kAfterType, "");
+    row.insert(row.end(), {"", schema.columns[position].comment});
+  }
+  return listing;
+}
+
+// The mean, the median and the highest.
+std::vector<Value> ScoreSummary(std::vector<double> scores) {
+  if (scores.empty()) scores = {0};
+  std::ranges::sort(scores);
+  const double sum = std::ranges::fold_left(scores, 0.0, std::plus());
+  return {ScoreValue(sum / static_cast<double>(scores.size())), ScoreValue(scores[(scores.size() - 1) / 2]),
+          ScoreValue(scores.back())};
+}
+
+Result<Listing> Partitions(const Table& table) {
+  Listing listing = WithColumns(
+      {Number("PartitionId"), Text("PartitionName"), Number("CompactVersion"), Number("VisibleVersion"),
+       Number("NextVersion"), Text("State"), Text("PartitionKey"), Text("Range"), Text("DistributionKey"),
+       Number("Buckets"), Number(std::string(kSizeColumn)), Number("RowCount"), Text("EnableDataCache"),
+       Text("AsyncWrite"), Score("AvgCS"), Score("P50CS"), Score("MaxCS")});
+  const TableDefinition& definition = table.definition();
+  const std::string partition_key = ColumnNames(definition.schema, definition.range_columns);
+  const std::string distribution_key =
+      definition.hash_columns.empty() ? "ALL KEY" : ColumnNames(definition.schema, definition.hash_columns);
+  for (const PartitionDefinition& partition : definition.partitions) {
+    PartitionSummary summary = TRY(table.Summarize(partition));
+    // Nothing compacts, so no version was made by a compaction.
+    const Value compact_version = Count(0);
+    listing.rows.push_back({Count(partition.id), partition.name, compact_version, Count(summary.version),
+                            Count(summary.version + 1), "NORMAL", partition_key,
+                            RangeText(definition, partition), distribution_key,
+                            Count(partition.tablets.size()), Count(summary.bytes), Count(summary.rows),
+                            "true", "false"});
+    listing.rows.back().append_range(ScoreSummary(std::move(summary.compaction_scores)));
+  }
+  return listing;
+}
+
+Listing SortedById(Listing listing) {
+  std::ranges::sort(listing.rows, {},
+                    [](const std::vector<Value>& row) { return std::get<Int128>(row.front()); });
+  return listing;
+}
+
+// There are no quotas and no consistency checks: those columns are NULL.
+Listing ProcDatabases(const Snapshot& snapshot) {
+  Listing listing = WithColumns({Number("DbId"), Text("DbName"), Number("TableNum"), Text("Quota"),
+                                 Text("LastConsistencyCheckTime"), Number("ReplicaQuota")});
+  for (const auto& [name, database] : snapshot.databases) {
+    listing.rows.push_back(
+        {Count(database.id), name, Count(database.tables.size()), Value(), Value(), Value()});
+  }
+  return SortedById(std::move(listing));
+}
+
+Listing ProcTables(const DatabaseEntry& database) {
+  Listing listing =
+      WithColumns({Number("TableId"), Text("TableName"), Number("IndexNum"), Text("PartitionColumnName"),
+                   Number("PartitionNum"), Text("State"), Text("Type"), Text("LastConsistencyCheckTime"),
+                   Number("ReplicaCount"), Text("PartitionType"), Text("StoragePath")});
+  for (const auto& [name, table] : database.tables) {
+    const TableDefinition& definition = table->definition();
+    listing.rows.push_back({Count(definition.id), name, Count(1),
+                            ColumnNames(definition.schema, definition.range_columns),
+                            Count(definition.partitions.size()), "NORMAL", "CLOUD_NATIVE", Value(),
+                            Count(definition.partitions.size() * definition.buckets),
+                            definition.range_columns.empty() ? "UNPARTITIONED" : "RANGE", table->Location()});
+  }
+  return SortedById(std::move(listing));
+}
+
+// A step of a SHOW PROC path is a name, or else an id.
+template <class Entries, class IdOf>
+std::string NameInPath(const std::string& step, const Entries& entries, IdOf id_of) {
+  if (entries.contains(step)) return step;
+  for (const auto& [name, entry] : entries) {
+    if (std::to_string(id_of(entry)) == step) return name;
+  }
+  return step;
+}
+
+Result<Listing> Proc(std::string_view source, const Snapshot& snapshot, const Located& path) {
+  std::vector<std::string> steps;
+  for (const auto step : std::views::split(path.text, '/')) {
+    if (!step.empty()) steps.emplace_back(step.begin(), step.end());
+  }
+  const bool lists_partitions = steps.size() == 4 && steps.back() == "partitions";
+  if (steps.empty() || steps.front() != "dbs" || (steps.size() > 2 && !lists_partitions)) {
+    return FailAtOffset(
+        ErrorKind::kUnsupported, source, path.offset,
+        std::format("SHOW PROC {} is not supported: use /dbs, /dbs/<db> or /dbs/<db>/<table>/partitions",
+                    QuoteForMessage(path.text)));
+  }
+  if (steps.size() == 1) return ProcDatabases(snapshot);
+  const std::string database_name =
+      NameInPath(steps[1], snapshot.databases, [](const auto& entry) { return entry.id; });
+  const DatabaseEntry& database = *TRY(snapshot.FindDatabase(database_name));
+  if (!lists_partitions) return ProcTables(database);
+  const std::string table_name =
+      NameInPath(steps[2], database.tables, [](const auto& table) { return table->definition().id; });
+  return Partitions(*TRY(snapshot.FindTable(database_name, table_name)));
+}
+
+}  // namespace
+
+Result<Listing> ListCatalog(std::string_view source, const Snapshot& snapshot, const syntax::Show& show) {
+  if (show.subject == Subject::kDatabases) return Databases(snapshot);
+  if (show.subject == Subject::kProc) return Proc(source, snapshot, show.path);
+
+  const auto& [database_name, table_name] = show.name;
+  const DatabaseEntry& database = *TRY(snapshot.FindDatabase(database_name));
+  if (show.subject == Subject::kTables) return Tables(database_name, database, show.full);
+  if (show.subject == Subject::kCreateDatabase) {
+    return Definition("Database", database_name, "CREATE DATABASE " + QuoteName(database_name));
+  }
+
+  const std::shared_ptr<const Table> table = TRY(snapshot.FindTable(database_name, table_name));
+  const TableDefinition& definition = table->definition();
+  if (show.subject == Subject::kPartitions) return Partitions(*table);
+  if (show.subject == Subject::kCreateTable)
+    return Definition("Table", table_name, CreateTableText(definition));
+  if (show.subject == Subject::kDescribe) return Columns(definition.schema, "true", "false");
+  return show.full ? FullColumns(definition.schema) : Columns(definition.schema, "YES", "NO");
+}
+
+}  // namespace lechwe

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.h"
+#include "engine/database.h"
+#include "sql/statements/query_runner.h"
+#include "sql/statements/result_sink.h"
+#include "sql/statements/syntax.h"
+
+namespace lechwe {
+
+// What a statement runs with.
+struct StatementContext {
+  std::string_view source;  // The text that it was parsed from.
+  Database& database;
+  QueryRunner& queries;
+  ResultSink& sink;
+};
+
+using Outcome = Result<StatementSummary>;
+
+// One for each kind of statement.
+Outcome Execute(const StatementContext& context, const syntax::Query& query);
+Outcome Execute(const StatementContext& context, const syntax::Explain& explain);
+Outcome Execute(const StatementContext& context, const syntax::Use& use);
+Outcome Execute(const StatementContext& context, const syntax::Set& set);
+Outcome Execute(const StatementContext& context, const syntax::CreateDatabase& create);
+Outcome Execute(const StatementContext& context, const syntax::DropDatabase& drop);
+Outcome Execute(const StatementContext& context, const syntax::CreateTable& create);
+Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& create);
+Outcome Execute(const StatementContext& context, const syntax::DropTable& drop);
+Outcome Execute(const StatementContext& context, const syntax::TruncateTable& truncate);
+
+// In insert.cc. Each stores all of its rows or none.
+Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert);
+Outcome Execute(const StatementContext& context, const syntax::InsertQuery& insert);
+Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& create);
+
+// In show.cc.
+Outcome Execute(const StatementContext& context, const syntax::Show& show);
+
+// In export.cc. The file appears whole or not at all.
+Outcome Execute(const StatementContext& context, const syntax::Export& request);
+
+}  // namespace lechwe

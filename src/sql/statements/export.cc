@@ -1,0 +1,86 @@
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+#include "base/disk.h"
+#include "base/system_environment.h"
+#include "sql/statements/csv_writer.h"
+#include "sql/statements/excerpt.h"
+#include "sql/statements/execute.h"
+
+namespace lechwe {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The file that a path means. Renaming over a link or a device would destroy it.
+Result<Path> FindTarget(const syntax::Export& request) {
+  std::error_code error;
+  const fs::file_status status = fs::status(request.path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    return Fail(ErrorKind::kInvalid, "cannot export to {}: it is not a regular file", request.path);
+  }
+  if (fs::exists(status) && !request.may_replace) {
+    return Fail(ErrorKind::kAlreadyExists, "cannot export to {}: the file exists", request.path);
+  }
+  Path target = fs::weakly_canonical(fs::absolute(request.path, error), error);
+  if (error) return Fail(ErrorKind::kIo, "cannot export to {}: {}", request.path, error.message());
+  if (!fs::is_directory(target.parent_path(), error)) {
+    return Fail(ErrorKind::kNotFound, "cannot export to {}: there is no folder {}", request.path,
+                target.parent_path().string());
+  }
+  return target;
+}
+
+// Before any row is written, so that replacing a private file shows its rows to nobody new.
+Status CopyPermissions(const Path& from, const Path& to) {
+  std::error_code error;
+  const fs::file_status status = fs::status(from, error);
+  if (!fs::exists(status)) return {};
+  fs::permissions(to, status.permissions(), error);
+  if (error)
+    return Fail(ErrorKind::kIo, "cannot set the permissions of {}: {}", to.string(), error.message());
+  return {};
+}
+
+Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export& request, const Path& path,
+                           File& file) {
+  const auto* written = std::get_if<syntax::Span>(&request.query);
+  const std::string query =
+      written != nullptr ? Excerpt(context.source, *written) : std::get<std::string>(request.query);
+  if (const auto* parquet = std::get_if<syntax::ParquetFormat>(&request.format)) {
+    return context.queries.WriteParquet(query, path, parquet->compression);
+  }
+  CsvWriter writer(std::get<syntax::CsvFormat>(request.format), file);
+  TRY(context.queries.Run(query, writer));
+  return writer.rows();
+}
+
+Outcome WriteAndPublish(const StatementContext& context, const syntax::Export& request, Disk& disk,
+                        const Path& draft, const Path& target) {
+  const auto file = disk.Open(draft, OpenMode::kCreate);
+  if (!file) return FailAt("cannot export to " + request.path, file.error());
+  TRY(CopyPermissions(target, draft));
+  const uint64_t rows = TRY(WriteRows(context, request, draft, **file));
+  TRY((*file)->Sync());
+  TRY(context.queries.CheckCancelled());
+  TRY(request.may_replace ? disk.Rename(draft, target) : disk.Link(draft, target));
+  TRY(disk.SyncDirectory(target.parent_path()));
+  return StatementSummary{rows};
+}
+
+}  // namespace
+
+Outcome Execute(const StatementContext& context, const syntax::Export& request) {
+  // The user's files are on the real machine, wherever the database is.
+  SystemEnvironment machine;
+  const Environment& environment = machine.get();
+  const Path target = TRY(FindTarget(request));
+  const Path draft = target.parent_path() / std::format(".lechwe-export-{:016x}", environment.random.Next());
+  Outcome outcome = WriteAndPublish(context, request, environment.disk, draft, target);
+  const Status removed = environment.disk.Remove(draft);
+  if (outcome) TRY(Status(removed));
+  return outcome;
+}
+
+}  // namespace lechwe

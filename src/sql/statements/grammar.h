@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "sql/statements/syntax.h"
+#include "sql/statements/token_cursor.h"
+
+// The rules that the parser's files share. `database` is where unqualified tables are.
+namespace lechwe::grammar {
+
+// [catalog.]database
+Result<std::string> DatabaseName(TokenCursor& tokens);
+// [[catalog.]database.]table
+Result<syntax::TableName> TableName(TokenCursor& tokens, std::string_view database);
+// ("name" = "value", ...)
+Result<std::vector<syntax::Property>> Properties(TokenCursor& tokens);
+
+bool SeesQuery(const TokenCursor& tokens);
+// Passes over tokens up to the statement's end or, outside brackets, a closing bracket or the phrase `until`.
+syntax::Span SkipBalanced(TokenCursor& tokens, std::string_view until);
+// A query that ends the statement.
+Result<syntax::Span> FinalQuery(TokenCursor& tokens);
+
+// PRIMARY KEY or DUPLICATE KEY, without the columns. Fails if the table has a key already.
+Status KeyModelWords(TokenCursor& tokens, syntax::TableClauses& clauses);
+// Adds one column to the table, and its key if it says PRIMARY KEY.
+Status Column(TokenCursor& tokens, syntax::CreateTable& create);
+
+// Each of these starts after the words that name it.
+Result<syntax::Statement> CreateTable(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query);
+
+}  // namespace lechwe::grammar

@@ -1,0 +1,106 @@
+#include "sql/statements/parquet.h"
+
+#include <algorithm>
+#include <duckdb/main/prepared_statement_data.hpp>
+#include <duckdb/parser/expression/cast_expression.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/expression/positional_reference_expression.hpp>
+#include <duckdb/parser/expression/star_expression.hpp>
+#include <duckdb/parser/query_node/select_node.hpp>
+#include <duckdb/parser/statement/copy_statement.hpp>
+#include <duckdb/parser/tableref/subqueryref.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+
+#include "sql/statements/listing.h"
+#include "sql/statements/row_stream.h"
+
+namespace lechwe {
+namespace {
+
+using duckdb::LogicalType;
+using duckdb::make_uniq;
+using Expression = duckdb::unique_ptr<duckdb::ParsedExpression>;
+
+// DuckDB reads every path as a pattern.
+std::string EscapeWildcards(const std::string& path) {
+  std::string pattern;
+  for (const char c : path)
+    pattern += std::string_view("*?[").contains(c) ? std::string{'[', c, ']'} : std::string{c};
+  return pattern;
+}
+
+bool IsLargeInt(const LogicalType& type) {
+  return type == LogicalType::HUGEINT || type == LogicalType::UHUGEINT;
+}
+
+// The query, with its 128-bit integers as `stand_in`.
+duckdb::unique_ptr<duckdb::QueryNode> WithoutLargeInts(const duckdb::SelectStatement& query,
+                                                       const duckdb::BoundStatement& bound,
+                                                       const LogicalType& stand_in) {
+  auto select = make_uniq<duckdb::SelectNode>();
+  select->from_table = make_uniq<duckdb::SubqueryRef>(
+      duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(query.Copy()));
+  for (size_t index = 0; index < bound.types.size(); ++index) {
+    Expression column = make_uniq<duckdb::PositionalReferenceExpression>(index + 1);
+    if (IsLargeInt(bound.types[index]))
+      column = make_uniq<duckdb::CastExpression>(stand_in, std::move(column));
+    column->alias = bound.names[index];
+    select->select_list.push_back(std::move(column));
+  }
+  return select;
+}
+
+}  // namespace
+
+duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file) {
+  duckdb::vector<Expression> arguments;
+  arguments.push_back(
+      make_uniq<duckdb::ConstantExpression>(EscapeWildcards(std::filesystem::absolute(file))));
+  // Otherwise a folder named like year=2024 adds a column.
+  arguments.push_back(make_uniq<duckdb::ConstantExpression>(duckdb::Value::BOOLEAN(false)));
+  arguments.back()->alias = "hive_partitioning";
+  auto table = make_uniq<duckdb::TableFunctionRef>();
+  table->function = make_uniq<duckdb::FunctionExpression>("read_parquet", std::move(arguments));
+
+  auto select = make_uniq<duckdb::SelectNode>();
+  select->select_list.push_back(make_uniq<duckdb::StarExpression>());
+  select->from_table = std::move(table);
+  auto statement = make_uniq<duckdb::SelectStatement>();
+  statement->node = std::move(select);
+  return statement;
+}
+
+uint64_t CopyToParquet(duckdb::ClientContext& context, const duckdb::SelectStatement& query,
+                       const std::filesystem::path& file, const std::string& compression,
+                       const std::atomic<bool>& cancelled) {
+  const auto write = [&](duckdb::unique_ptr<duckdb::QueryNode> rows) {
+    auto copy = make_uniq<duckdb::CopyStatement>();
+    duckdb::CopyInfo& info = *copy->info;
+    info.is_from = false;
+    info.select_statement = std::move(rows);
+    info.file_path = std::filesystem::absolute(file);
+    info.format = "parquet";
+    info.is_format_auto_detected = false;
+    info.options["compression"] = {duckdb::Value(compression)};
+    info.options["use_tmp_file"] = {duckdb::Value::BOOLEAN(false)};
+    Listing count;
+    CHECK(StreamRows(context, std::move(copy), cancelled, count));
+    return ValueAs<uint64_t>(count.rows.at(0).at(0));
+  };
+
+  duckdb::BoundStatement bound;
+  InspectPlan(context, query.Copy(), [&](duckdb::PreparedStatementData& plan) {
+    bound.names = plan.names;
+    bound.types = plan.types;
+  });
+  if (std::ranges::none_of(bound.types, IsLargeInt)) return write(query.node->Copy());
+  try {
+    return write(WithoutLargeInts(query, bound, LogicalType::DECIMAL(kMaxDecimalPrecision, 0)));
+  } catch (const std::exception& thrown) {
+    if (duckdb::ErrorData(thrown).Type() != duckdb::ExceptionType::CONVERSION) throw;
+    return write(WithoutLargeInts(query, bound, LogicalType::VARCHAR));
+  }
+}
+
+}  // namespace lechwe

@@ -1,0 +1,195 @@
+#include "sql/statements/parser.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "schema/parse_value.h"
+#include "sql/statements/grammar.h"
+
+namespace lechwe {
+namespace {
+
+using syntax::Statement;
+
+// How the statements of StarRocks, MySQL and DuckDB that are not built begin. Longer phrases come first.
+// clang-format off
+constexpr auto kUnbuiltStatements = std::to_array<std::string_view>({
+    "ABORT", "ADD", "ADMIN", "ALTER DATABASE", "ALTER TABLE", "ALTER USER", "ALTER VIEW", "ALTER", "ANALYZE",
+    "ATTACH", "BACKUP", "BEGIN", "CACHE SELECT", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
+    "DEALLOCATE", "DELETE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
+    "FORCE INSTALL", "GRANT", "HELP", "IMPORT", "INSTALL", "KILL", "LOAD", "LOCK", "MERGE", "PAUSE", "PIVOT",
+    "PRAGMA", "PREPARE", "RECOVER", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
+    "REVOKE", "ROLLBACK", "SAVEPOINT", "START TRANSACTION", "STOP", "SUBMIT TASK", "SUMMARIZE", "SYNC", "TABLE",
+    "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPDATE", "UPSERT", "VACUUM"});
+
+// What else CREATE and DROP apply to.
+constexpr auto kUnbuiltObjects = std::to_array<std::string_view>({
+    "AGGREGATE FUNCTION", "ANALYZE", "CATALOG", "DATACACHE RULE", "DICTIONARY", "EXTERNAL CATALOG",
+    "EXTERNAL RESOURCE", "EXTERNAL TABLE", "FILE", "FUNCTION", "GLOBAL", "GROUP PROVIDER", "INDEX", "MACRO",
+    "MATERIALIZED VIEW", "OR REPLACE TABLE", "OR REPLACE VIEW", "OR REPLACE", "PERSISTENT SECRET", "PIPE", "PREPARE",
+    "REPOSITORY", "RESOURCE GROUP", "RESOURCE", "ROLE", "ROUTINE LOAD", "SECRET", "SECURITY INTEGRATION",
+    "SEQUENCE", "STATS", "STORAGE VOLUME", "TASK", "TEMP TABLE", "TEMP", "TEMPORARY TABLE", "TEMPORARY", "TRIGGER",
+    "TYPE", "UNIQUE INDEX", "USER", "VIEW", "WAREHOUSE"});
+// clang-format on
+
+// The variables that SET knows, each with the spellings of the one value that it can have.
+struct FixedVariable {
+  std::string_view name;
+  std::array<std::string_view, 3> values;
+};
+constexpr auto kFixedVariables = std::to_array<FixedVariable>({{"names", {"utf8mb4", "utf8", "utf8mb3"}},
+                                                               {"autocommit", {"1", "on", "true"}},
+                                                               {"time_zone", {"UTC", "+00:00", "Etc/UTC"}}});
+
+Result<Statement> Query(TokenCursor& tokens) {
+  const syntax::Span query = grammar::SkipBalanced(tokens, "INTO");
+  if (tokens.Accept("INTO OUTFILE")) return grammar::IntoOutfile(tokens, query);
+  TRY(tokens.Refuse({"INTO"}, "SELECT "));
+  return syntax::Query{query};
+}
+
+// After EXPLAIN, DESCRIBE or DESC, which StarRocks treats alike.
+Result<Statement> Explain(TokenCursor& tokens, std::string_view database) {
+  TokenCursor ahead = tokens;
+  ahead.Next();
+  // A lone word is a table, even one named like a keyword.
+  if (!ahead.AtEnd() && !ahead.Sees(".")) {
+    const bool analyze = tokens.Accept("ANALYZE");
+    // The one form of plan holds what these two add.
+    const bool detailed = !analyze && tokens.AcceptAny({"VERBOSE", "COSTS"});
+    TRY(tokens.Refuse({"LOGICAL", "SCHEDULER", "INSERT", "UPDATE", "DELETE", "CREATE", "COPY"}, "EXPLAIN "));
+    if (analyze || detailed || grammar::SeesQuery(tokens)) {
+      return syntax::Explain{TRY(grammar::FinalQuery(tokens)), analyze};
+    }
+    TRY(tokens.Refuse({"STORAGE VOLUME", "FILES", "PIPE"}, "DESC "));
+  }
+  syntax::Show show{.subject = syntax::Subject::kDescribe, .name = TRY(grammar::TableName(tokens, database))};
+  TRY(tokens.Refuse({"ALL"}, "DESC ... "));
+  return show;
+}
+
+Status Assignment(TokenCursor& tokens) {
+  tokens.AcceptAny({"SESSION", "LOCAL", "GLOBAL"});
+  if (!tokens.Peek().IsName() && tokens.Peek().kind != TokenKind::kVariable)
+    return tokens.Expected("a variable");
+  std::string name = LowerAscii(tokens.Peek().value);
+  for (const std::string_view prefix : {"@@session.", "@@local.", "@@global.", "@@"}) {
+    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
+  const auto* variable = std::ranges::find(kFixedVariables, name, &FixedVariable::name);
+  if (variable == kFixedVariables.end()) return tokens.Unsupported("SET " + name);
+  tokens.Next();
+  if (name != "names") TRY(tokens.Expect("="));
+  if (tokens.AtEnd()) return tokens.Expected("a value");
+  const auto is_given = [&](std::string_view value) { return EqualsIgnoreCase(value, tokens.Peek().value); };
+  if (!tokens.Sees("DEFAULT") && std::ranges::none_of(variable->values, is_given)) {
+    return tokens.Unsupported(std::format("SET {} to anything but {}", name, variable->values.front()));
+  }
+  tokens.Next();
+  return tokens.Refuse({"COLLATE"}, "SET NAMES ... ");
+}
+
+Result<Statement> Set(TokenCursor& tokens) {
+  do {
+    TRY(Assignment(tokens));
+  } while (tokens.Accept(","));
+  return syntax::Set{};
+}
+
+Result<Statement> Create(TokenCursor& tokens, std::string_view database) {
+  if (tokens.Accept("TABLE")) return grammar::CreateTable(tokens, database);
+  TRY(tokens.Refuse(kUnbuiltObjects, "CREATE "));
+  if (!tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE or DATABASE");
+  syntax::CreateDatabase create;
+  create.if_not_exists = tokens.Accept("IF NOT EXISTS");
+  create.name = TRY(grammar::DatabaseName(tokens));
+  TRY(tokens.Refuse({"PROPERTIES", "COMMENT", "CHARSET", "CHARACTER SET", "COLLATE", "DEFAULT"},
+                    "CREATE DATABASE ... "));
+  return create;
+}
+
+// Every DROP is final, so FORCE asks for nothing more.
+Result<Statement> Drop(TokenCursor& tokens, std::string_view database) {
+  TRY(tokens.Refuse(kUnbuiltObjects, "DROP "));
+  const bool is_table = tokens.Accept("TABLE");
+  if (!is_table && !tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE or DATABASE");
+  const bool if_exists = tokens.Accept("IF EXISTS");
+  Statement drop;
+  if (is_table) {
+    drop = syntax::DropTable{TRY(grammar::TableName(tokens, database)), if_exists};
+  } else {
+    drop = syntax::DropDatabase{TRY(grammar::DatabaseName(tokens)), if_exists};
+  }
+  tokens.Accept("FORCE");
+  return drop;
+}
+
+Result<Statement> Truncate(TokenCursor& tokens, std::string_view database) {
+  tokens.Accept("TABLE");
+  syntax::TruncateTable truncate{.name = TRY(grammar::TableName(tokens, database))};
+  TRY(tokens.Refuse({"TEMPORARY PARTITION"}));
+  if (!tokens.AcceptAny({"PARTITION", "PARTITIONS"})) return truncate;
+  const bool listed = tokens.Accept("(");
+  do {
+    truncate.partitions.push_back(TRY(tokens.Name("a partition name")).text);
+  } while (listed && tokens.Accept(","));
+  if (listed) TRY(tokens.Expect(")"));
+  return truncate;
+}
+
+Result<Statement> Insert(TokenCursor& tokens, std::string_view database) {
+  TRY(tokens.Refuse({"OVERWRITE", "IGNORE", "OR REPLACE", "OR IGNORE"}, "INSERT "));
+  TRY(tokens.Expect("INTO"));
+  if (tokens.Sees("BLACKHOLE ( )")) return tokens.Unsupported("INSERT INTO BLACKHOLE()");
+  const bool is_files = tokens.Sees("FILES (");
+  syntax::InsertQuery insert{.table = TRY(grammar::TableName(tokens, database))};
+  const auto refuse_options = [&] {
+    return tokens.Refuse({"PARTITION", "PARTITIONS", "TEMPORARY PARTITION", "WITH LABEL", "PROPERTIES", "SET",
+                          "DEFAULT VALUES"},
+                         "INSERT ... ");
+  };
+  TRY(refuse_options());
+  if (tokens.Sees("(") && !grammar::SeesQuery(tokens)) {
+    Result<std::vector<Located>> columns = tokens.NameList("a column name");
+    if (!columns && is_files && tokens.Peek().kind == TokenKind::kString) {
+      return tokens.Unsupported("INSERT INTO FILES()");
+    }
+    insert.columns = TRY(std::move(columns));
+  } else {
+    insert.by_name = tokens.Accept("BY NAME");
+  }
+  TRY(refuse_options());
+  if (!insert.by_name && tokens.Accept("VALUES")) {
+    return syntax::InsertValues{std::move(insert.table), std::move(insert.columns), tokens};
+  }
+  if (!grammar::SeesQuery(tokens)) return tokens.Expected("VALUES or a query");
+  insert.query = TRY(grammar::FinalQuery(tokens));
+  return insert;
+}
+
+Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {
+  if (grammar::SeesQuery(tokens)) return Query(tokens);
+  if (tokens.Accept("INSERT")) return Insert(tokens, database);
+  if (tokens.Accept("CREATE")) return Create(tokens, database);
+  if (tokens.Accept("DROP")) return Drop(tokens, database);
+  if (tokens.Accept("TRUNCATE")) return Truncate(tokens, database);
+  if (tokens.Accept("SHOW")) return grammar::Show(tokens, database);
+  if (tokens.AcceptAny({"EXPLAIN", "DESCRIBE", "DESC"})) return Explain(tokens, database);
+  if (tokens.Accept("COPY")) return grammar::Copy(tokens, database);
+  if (tokens.Accept("USE")) return syntax::Use{TRY(grammar::DatabaseName(tokens))};
+  if (tokens.Accept("SET")) return Set(tokens);
+  TRY(tokens.Refuse(kUnbuiltStatements));
+  return tokens.Expected("a statement");
+}
+
+}  // namespace
+
+Result<Statement> ParseStatement(std::string_view source, std::string_view database) {
+  TokenCursor tokens(source);
+  Statement statement = TRY(AnyStatement(tokens, database));
+  if (!std::holds_alternative<syntax::InsertValues>(statement)) TRY(tokens.ExpectEnd());
+  return statement;
+}
+
+}  // namespace lechwe

@@ -1,0 +1,142 @@
+#include "sql/statements/query_runner.h"
+
+#include <duckdb.hpp>
+#include <duckdb/parser/query_node/select_node.hpp>
+
+#include "sql/bridge/attach.h"
+#include "sql/dialect/dialect.h"
+#include "sql/statements/duck_rows.h"
+#include "sql/statements/parquet.h"
+#include "sql/statements/plan_text.h"
+#include "sql/statements/row_stream.h"
+
+namespace lechwe {
+
+QueryEngine::QueryEngine(Database& database, SqlOptions options)
+    : database_(database), options_(std::move(options)) {}
+
+QueryEngine::~QueryEngine() = default;
+
+std::unique_ptr<duckdb::Connection> QueryEngine::Connect() {
+  const std::scoped_lock lock(mutex_);
+  if (instance_) return std::make_unique<duckdb::Connection>(*instance_);
+
+  duckdb::DBConfig config;
+  if (options_.threads != 0) config.options.maximum_threads = options_.threads;
+  if (options_.memory_bytes != 0) config.options.maximum_memory = options_.memory_bytes;
+  config.options.temporary_directory = options_.spill_folder;
+  config.options.use_temporary_directory = !options_.spill_folder.empty();
+  // The file cache would hold whole Parquet files in memory while they load.
+  for (const char* feature : {"autoinstall_known_extensions", "autoload_known_extensions",
+                              "allow_persistent_secrets", "enable_external_file_cache"}) {
+    config.SetOptionByName(feature, duckdb::Value::BOOLEAN(false));
+  }
+  // DuckDB stores nothing, so a fault in one query has nothing to protect by refusing all later ones.
+  config.SetOptionByName("disable_database_invalidation", duckdb::Value::BOOLEAN(true));
+
+  auto instance = std::make_unique<duckdb::DuckDB>(nullptr, &config);
+  auto connection = std::make_unique<duckdb::Connection>(*instance);
+  RegisterDialect(*connection);
+  AttachDatabase(*connection, database_);
+  instance_ = std::move(instance);
+  return connection;
+}
+
+QueryRunner::QueryRunner(QueryEngine& engine) : engine_(engine) {}
+
+QueryRunner::~QueryRunner() = default;
+
+duckdb::Connection& QueryRunner::Connect() {
+  if (!connection_) {
+    connection_ = engine_.Connect();
+    interrupt_ = &connection_->context->interrupted;
+  }
+  if (connection_database_ != database_) {
+    UseDatabase(*connection_, database_);
+    connection_database_ = database_;
+  }
+  return *connection_;
+}
+
+template <class Work>
+auto QueryRunner::Guarded(std::string_view query, Work work) {
+  using Outcome = decltype(work(*connection_));
+  try {
+    return work(Connect());
+  } catch (const std::exception& thrown) {
+    const Status running = CheckCancelled();
+    return Outcome(std::unexpect,
+                   running ? ExplainQueryError(duckdb::ErrorData(thrown), query) : running.error());
+  }
+}
+
+void QueryRunner::EndStatement() {
+  if (!connection_ || connection_->IsAutoCommit()) return;
+  // Directly, since a ROLLBACK statement could be cancelled.
+  duckdb::TransactionContext& transaction = connection_->context->transaction;
+  if (transaction.HasActiveTransaction()) transaction.Rollback(nullptr);
+}
+
+void QueryRunner::Cancel() {
+  cancelled_ = true;
+  if (std::atomic<bool>* interrupt = interrupt_) *interrupt = true;
+}
+
+Status QueryRunner::CheckCancelled() const {
+  if (cancelled_) return Fail(ErrorKind::kCancelled, "the statement was cancelled");
+  return {};
+}
+
+Status QueryRunner::Run(std::string_view query, ResultSink& sink) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Status {
+    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_})), cancelled_, sink);
+  });
+}
+
+Status QueryRunner::RunPart(std::string_view query, ResultSink& sink) {
+  TRY(Guarded(query, [](duckdb::Connection& connection) {
+    if (connection.IsAutoCommit()) connection.BeginTransaction();
+    return Status();
+  }));
+  return Run(query, sink);
+}
+
+Status QueryRunner::RunOver(const Listing& from, std::string_view query, ResultSink& sink) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Status {
+    auto select = TRY(TranslateQuery(query, {database_}));
+    if (select->node->type != duckdb::QueryNodeType::SELECT_NODE) {
+      return Fail(ErrorKind::kInvalid, "SHOW takes only WHERE, ORDER BY and LIMIT");
+    }
+    select->node->Cast<duckdb::SelectNode>().from_table = ToTableRef(from);
+    return StreamRows(*connection.context, std::move(select), cancelled_, sink);
+  });
+}
+
+Status QueryRunner::Explain(std::string_view query, bool analyze, ResultSink& sink) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Status {
+    auto select = TRY(TranslateQuery(query, {database_}));
+    Listing plan;
+    plan.columns = {{"Explain String", kTextType}};
+    for (std::string& line : analyze ? DescribeRun(*connection.context, std::move(select), cancelled_)
+                                     : DescribePlan(*connection.context, std::move(select))) {
+      plan.rows.push_back({std::move(line)});
+    }
+    return plan.SendTo(sink);
+  });
+}
+
+Status QueryRunner::ReadParquet(const std::filesystem::path& file, ResultSink& sink) {
+  return Guarded("", [&](duckdb::Connection& connection) {
+    return StreamRows(*connection.context, SelectFromParquet(file), cancelled_, sink);
+  });
+}
+
+Result<uint64_t> QueryRunner::WriteParquet(std::string_view query, const std::filesystem::path& file,
+                                           const std::string& compression) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Result<uint64_t> {
+    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_})), file, compression,
+                         cancelled_);
+  });
+}
+
+}  // namespace lechwe

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "engine/database.h"
+#include "sql/statements/listing.h"
+#include "sql/statements/result_sink.h"
+
+namespace duckdb {
+class DuckDB;
+class Connection;
+}  // namespace duckdb
+
+namespace lechwe {
+
+struct SqlOptions {
+  unsigned threads = 0;                // For one query; 0 is one for each core.
+  uint64_t memory_bytes = 0;           // Past this, queries spill; 0 is DuckDB's default.
+  std::filesystem::path spill_folder;  // Made when first needed. With none, queries cannot spill.
+};
+
+// The DuckDB instance of one database. It starts with the first query, which DDL and literal INSERTs never
+// wait for. Thread-safe.
+class QueryEngine {
+ public:
+  QueryEngine(Database& database, SqlOptions options);
+  ~QueryEngine();
+
+  Database& database() const { return database_; }
+  // Throws.
+  std::unique_ptr<duckdb::Connection> Connect();
+
+ private:
+  Database& database_;
+  const SqlOptions options_;
+  std::mutex mutex_;
+  std::unique_ptr<duckdb::DuckDB> instance_;
+};
+
+// One session's way into DuckDB, and the edge of its exceptions. DuckDB is only ever given queries, so
+// nothing is created in its own catalogs. Each `query` is in StarRocks' dialect. One thread at a time, but
+// for Cancel.
+class QueryRunner {
+ public:
+  explicit QueryRunner(QueryEngine& engine);
+  ~QueryRunner();
+
+  const std::string& database() const { return database_; }
+  void Use(std::string database) { database_ = std::move(database); }
+
+  // These bracket each of the user's statements.
+  void BeginStatement() { cancelled_ = false; }
+  void EndStatement();
+
+  // Safe from any thread and from a signal handler.
+  void Cancel();
+  Status CheckCancelled() const;
+
+  Status Run(std::string_view query, ResultSink& sink);
+  // The same, but all such queries up to EndStatement share one snapshot and one now().
+  Status RunPart(std::string_view query, ResultSink& sink);
+  // Runs a plain SELECT over the rows of `from`, whatever its FROM clause names.
+  Status RunOver(const Listing& from, std::string_view query, ResultSink& sink);
+
+  // The plan, a line a row. `analyze` runs the query, and adds what each step did.
+  Status Explain(std::string_view query, bool analyze, ResultSink& sink);
+
+  Status ReadParquet(const std::filesystem::path& file, ResultSink& sink);
+  // Returns the number of rows. A failure may leave part of the file.
+  Result<uint64_t> WriteParquet(std::string_view query, const std::filesystem::path& file,
+                                const std::string& compression);
+
+ private:
+  // Calls `work(connection)` and turns what it throws into an error about `query`.
+  template <class Work>
+  auto Guarded(std::string_view query, Work work);
+  duckdb::Connection& Connect();
+
+  QueryEngine& engine_;
+  std::string database_{kDefaultDatabase};
+  std::unique_ptr<duckdb::Connection> connection_;
+  std::string connection_database_;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<std::atomic<bool>*> interrupt_ = nullptr;  // The connection's flag, once there is one.
+};
+
+}  // namespace lechwe

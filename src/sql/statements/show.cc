@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "sql/statements/catalog_listings.h"
+#include "sql/statements/excerpt.h"
+#include "sql/statements/execute.h"
+#include "sql/statements/quote.h"
+
+namespace lechwe {
+namespace {
+
+// Keeps the rows that a `SELECT *` over the listing gives, in its order.
+Status Narrow(QueryRunner& queries, std::string_view query, Listing& listing) {
+  Listing narrowed;
+  TRY(queries.RunOver(listing, query, narrowed));
+  listing.rows = std::move(narrowed.rows);
+  return {};
+}
+
+// Names of columns match in any case, and those of databases and tables exactly.
+std::string PatternQuery(const StatementContext& context, const syntax::Show& show, const Listing& listing) {
+  const std::string name = QuoteName(listing.columns.front().name);
+  const std::string_view pattern = TextOf(context.source, show.like);
+  if (show.subject != syntax::Subject::kColumns)
+    return std::format("SELECT * FROM t WHERE {} LIKE {}", name, pattern);
+  return std::format("SELECT * FROM t WHERE lower({}) LIKE lower({})", name, pattern);
+}
+
+// As StarRocks prints sizes: 0B, 512B, 1.5KB, 2GB.
+std::string FormatSize(double size) {
+  constexpr auto kUnits = std::to_array<std::string_view>({"B", "KB", "MB", "GB", "TB", "PB"});
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
+  std::string number = std::format("{:.1f}", size);
+  if (number.ends_with(".0")) number.resize(number.size() - 2);
+  return number.append(kUnits.at(unit));
+}
+
+void FormatSizes(Listing& listing) {
+  const auto column = std::ranges::find(listing.columns, kSizeColumn, &ResultColumn::name);
+  if (column == listing.columns.end()) return;
+  column->type = kTextType;
+  for (std::vector<Value>& row : listing.rows) {
+    Value& size = row[column - listing.columns.begin()];
+    size = FormatSize(static_cast<double>(std::get<Int128>(size)));
+  }
+}
+
+}  // namespace
+
+Outcome Execute(const StatementContext& context, const syntax::Show& show) {
+  Listing listing = TRY(ListCatalog(context.source, *context.database.Pin(), show));
+  if (!show.like.empty()) TRY(Narrow(context.queries, PatternQuery(context, show, listing), listing));
+  if (!show.clauses.empty()) {
+    TRY(Narrow(context.queries, Excerpt(context.source, "SELECT*FROM t ", {&show.clauses, 1}), listing));
+  }
+  FormatSizes(listing);
+  TRY(listing.SendTo(context.sink));
+  return {};
+}
+
+}  // namespace lechwe

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "schema/schema.h"
+#include "sql/statements/token_cursor.h"
+
+// Statements as the parser leaves them: well formed, but with no name looked up.
+namespace lechwe::syntax {
+
+// Part of the statement's text.
+struct Span {
+  size_t begin = 0;
+  size_t end = 0;
+
+  bool empty() const { return begin == end; }
+};
+
+struct TableName {
+  std::string database;  // The session's, if the statement names none.
+  std::string table;
+};
+
+struct Property {
+  Located name;
+  Located value;
+};
+
+struct Query {
+  Span text;
+};
+
+struct Explain {
+  Span query;
+  bool analyze = false;
+};
+
+struct Use {
+  std::string database;
+};
+
+// A SET that asks only for what is always so.
+struct Set {};
+
+struct CreateDatabase {
+  std::string name;
+  bool if_not_exists = false;
+};
+
+struct DropDatabase {
+  std::string name;
+  bool if_exists = false;
+};
+
+// `PARTITION name VALUES [(lower), (upper))` or, with no `lower`, `VALUES LESS THAN (upper)`.
+struct RangePartition {
+  Located name;
+  std::optional<std::vector<Located>> lower;
+  std::vector<Located> upper;  // Empty for MAXVALUE.
+};
+
+enum class TimeUnit : uint8_t { kHour, kDay, kWeek, kMonth, kYear };
+
+// `START (start) END (end) EVERY (step)` or `EVERY (INTERVAL step unit)`.
+struct PartitionSeries {
+  Located start;
+  Located end;
+  uint32_t step = 1;
+  std::optional<TimeUnit> unit;
+};
+
+using Partitions = std::variant<RangePartition, PartitionSeries>;
+
+struct ColumnDefinition {
+  ColumnSchema column;
+  size_t offset = 0;
+  bool says_null = false;  // NULL is written out, which a primary key cannot honour.
+};
+
+// All of a new table but its columns.
+struct TableClauses {
+  KeyModel model = KeyModel::kDuplicate;
+  std::vector<Located> key;
+  std::string comment;
+  std::vector<Located> range_columns;
+  std::vector<Partitions> partitions;
+  std::vector<Located> hash_columns;
+  std::optional<size_t> random_offset;  // Of DISTRIBUTED BY RANDOM.
+  uint32_t buckets = 1;
+  std::vector<Located> order_by;
+  std::map<std::string, std::string> properties;
+};
+
+struct NewTable {
+  TableName name;
+  bool if_not_exists = false;
+};
+
+struct CreateTable {
+  NewTable table;
+  std::vector<ColumnDefinition> columns;
+  TableClauses clauses;
+};
+
+struct CreateTableLike {
+  NewTable table;
+  TableName model;
+};
+
+struct CreateTableAs {
+  NewTable table;
+  std::vector<Located> column_names;  // Empty to take the query's.
+  TableClauses clauses;
+  Span query;
+};
+
+struct DropTable {
+  TableName name;
+  bool if_exists = false;
+};
+
+struct TruncateTable {
+  TableName name;
+  std::vector<std::string> partitions;
+};
+
+struct InsertQuery {
+  TableName table;
+  std::vector<Located> columns;  // Empty for all, in the table's order.
+  bool by_name = false;
+  Span query;
+};
+
+struct InsertValues {
+  TableName table;
+  std::vector<Located> columns;
+  TokenCursor rows;  // After VALUES. Rows are parsed as they are stored.
+};
+
+enum class Subject : uint8_t {
+  kDatabases,
+  kCreateDatabase,
+  kTables,
+  kDescribe,
+  kColumns,
+  kCreateTable,
+  kPartitions,
+  kProc,
+};
+
+struct Show {
+  Subject subject = Subject::kDatabases;
+  bool full = false;
+  TableName name;  // As much of it as the subject needs.
+  Located path;    // Of SHOW PROC.
+  Span like;       // The pattern, with its quotes.
+  Span clauses;    // WHERE, ORDER BY and LIMIT.
+};
+
+struct CsvFormat {
+  std::string separator = ",";
+  std::string line_end = "\n";
+  std::string null_text;
+  bool header = true;
+};
+
+struct ParquetFormat {
+  std::string compression = "snappy";
+};
+
+struct Export {
+  std::variant<Span, std::string> query;  // The user's, or one written for `COPY table`.
+  std::string path;
+  std::variant<CsvFormat, ParquetFormat> format;
+  bool may_replace = false;
+};
+
+using Statement =
+    std::variant<Query, Explain, Use, Set, CreateDatabase, DropDatabase, CreateTable, CreateTableLike,
+                 CreateTableAs, DropTable, TruncateTable, InsertQuery, InsertValues, Show, Export>;
+
+}  // namespace lechwe::syntax

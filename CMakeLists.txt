@@ -10,6 +10,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-c
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Sanitizers.cmake)
 enable_testing()
 add_custom_target(tests)
 

@@ -1,6 +1,6 @@
 # Everything that builds, tests and lints Lechwe. ./dev installs it; no system compiler is used.
 name: lechwe
-channels: [conda-forge]
+channels: [conda-forge, nodefaults]
 dependencies:
   # Toolchain
   - gxx=15.3
@@ -27,6 +27,6 @@ dependencies:
   - gtest=1.17
   - python=3.13
   - python-duckdb=1.5.1
-  - pytest
+  - pytest=9.1
   - pexpect=4.9
   - pip

@@ -1,0 +1,8 @@
+set(LECHWE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+if(LECHWE_SANITIZE)
+  # Instrumented code draws false warnings; the release build is the one that must have none.
+  add_compile_options(-fsanitize=${LECHWE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -w)
+  add_link_options(-fsanitize=${LECHWE_SANITIZE})
+  # Without NDEBUG_SANITIZER, Abseil's tables get another layout than its prebuilt library expects.
+  add_compile_definitions(LECHWE_SANITIZE NDEBUG_SANITIZER _GLIBCXX_ASSERTIONS)
+endif()

@@ -178,11 +178,14 @@ RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sourc
   for (size_t position = 0; position < batch.size(); ++position) {
     if (batch[position].size() < count) load.AppendDefaults(position, count, batch[position]);
   }
-  if (rejected.empty()) return load.Route(std::move(batch));
+  return RouteOthers(load, std::move(batch), std::move(rejected));
+}
 
+RoutedRows RouteOthers(const Load& load, RowBatch batch, std::vector<RejectedRow> rejected) {
+  if (rejected.empty()) return load.Route(std::move(batch));
   std::ranges::stable_sort(rejected, {}, &RejectedRow::row);
   rejected.erase(std::ranges::unique(rejected, {}, &RejectedRow::row).begin(), rejected.end());
-  const std::vector<uint32_t> left = RowsLeft(count, rejected);
+  const std::vector<uint32_t> left = RowsLeft(batch.front().size(), rejected);
   RoutedRows routed = load.Route(TakeRows(batch, left));
   for (RejectedRow& row : routed.rejected) row.row = left[row.row];
   routed.rejected.append_range(rejected);

@@ -36,4 +36,8 @@ Status CheckSources(const Schema& schema, std::span<const SourceColumn> sources)
 // CheckSources, at least one. Call it from many threads.
 RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows);
 
+// Routes the rows of `batch` that are not in `rejected`, which may be in any order and name a row twice. The
+// result lists those and the rows that the load refuses.
+RoutedRows RouteOthers(const Load& load, RowBatch batch, std::vector<RejectedRow> rejected);
+
 }  // namespace lechwe

@@ -30,3 +30,5 @@ lechwe_layer(engine USES catalog)
 
 lechwe_layer(sql USES engine PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)
+
+lechwe_layer(load USES sql PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)

@@ -19,6 +19,7 @@ dependencies:
   - xxhash=0.8.3
   - zstd=1.5.7
   - zlib=1.3
+  - libiconv=1.18
   - simdjson=4.6
   - cli11=2.7
   - libedit=3.1

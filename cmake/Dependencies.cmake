@@ -4,6 +4,8 @@ find_package(ZLIB REQUIRED)
 foreach(package absl CLI11 Crc32c GTest hwy mimalloc simdjson zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
+# Not FindIconv: it would choose the C library's iconv, while the header that we see is libiconv's.
+find_library(iconv_library iconv REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # The libduckdb package has no headers; ./dev unpacks the matching ones.

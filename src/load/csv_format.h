@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "load/csv_splitter.h"
+#include "load/options.h"
+#include "load/records.h"
+
+namespace lechwe {
+
+// How the rows of one CSV file are written.
+struct CsvLayout {
+  CsvDialect dialect;
+  std::vector<std::string> names;  // For each field, its column; empty to ignore the field.
+  size_t trailing_fields = 0;      // Empty fields that may follow those, as dbgen writes.
+  bool padded = false;             // A space follows every separator and belongs to it.
+  size_t data_begin = 0;           // The bytes above the first row: titles and the header.
+};
+
+// `options` must outlive the format.
+std::unique_ptr<TextFormat> NewCsvFormat(CsvLayout layout, const LoadOptions& options);
+
+}  // namespace lechwe

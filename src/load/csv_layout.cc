@@ -1,0 +1,374 @@
+#include "load/csv_layout.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <set>
+#include <tuple>
+
+#include "base/text.h"
+#include "load/column_names.h"
+#include "load/column_profile.h"
+#include "load/csv_sample.h"
+#include "load/spelling.h"
+#include "schema/parse_value.h"
+
+namespace lechwe {
+namespace {
+
+constexpr size_t kMostTitleRows = 30;
+
+// The index in the sample of the header, if there is one.
+using Header = std::optional<size_t>;
+
+class LayoutDetector {
+ public:
+  LayoutDetector(const CsvStart& start, const Schema& table, const LoadOptions& options)
+      : start_(start), table_(table), columns_(table), options_(options), spelling_(options) {}
+
+  Result<CsvLayout> Fit(Omissions& omissions) {
+    const CsvSample sample = TRY(TakeSample());
+    if (sample.records.empty()) return LayoutOf(sample, std::nullopt, {});
+    const Header header = TRY(FindKnownHeader(sample));
+    if (!header || CountKnownNames(sample.records[*header]) == 0) return ByPosition(sample, header);
+
+    std::vector<std::string> names = HeaderNames(sample, *header);
+    const auto positions = MatchColumns(names, table_, options_, omissions);
+    if (!positions) return FailAt(PlaceOf(sample.records[*header]), positions.error());
+    for (auto [name, position] : std::views::zip(names, *positions)) {
+      name = position ? table_.columns[*position].name : "";
+    }
+    return LayoutOf(sample, header, std::move(names));
+  }
+
+  Result<CsvLayout> Infer() {
+    const CsvSample sample = TRY(TakeSample());
+    if (sample.records.empty()) return LayoutOf(sample, std::nullopt, {});
+    const Header header = TRY(table_.columns.empty() ? FindNewHeader(sample) : FindKnownHeader(sample));
+    if (!header && !table_.columns.empty()) return ByPosition(sample, header);
+
+    std::vector<std::string> names;
+    if (header) {
+      names = HeaderNames(sample, *header);
+    } else {
+      const size_t width = std::min(sample.width, UsedWidth(sample, 0));
+      while (names.size() < std::max<size_t>(width, 1)) names.push_back(NameByPosition(names.size()));
+    }
+    std::set<std::string> taken;
+    for (std::string& name : names) {
+      const std::string stem = name;
+      for (int copy = 2; !taken.insert(LowerAscii(name)).second; ++copy)
+        name = std::format("{}_{}", stem, copy);
+    }
+    return LayoutOf(sample, header, std::move(names));
+  }
+
+ private:
+  std::string PlaceOf(const SampleRecord& record) const {
+    return std::format("line {}", LinesAbove(record) + 1);
+  }
+  size_t LinesAbove(const SampleRecord& record) const {
+    return CountByte(start_.text.substr(0, record.begin), newline_);
+  }
+
+  Result<CsvSample> TakeSample() {
+    const std::string_view text = start_.text;
+    if (text.substr(0, 2).contains('\0')) {
+      return Fail(ErrorKind::kInvalid,
+                  "this is not UTF-8 text (if it is UTF-16, pass --encoding UTF-16LE or BE)");
+    }
+    newline_ = DetectNewline(text);
+    const auto skip_line = [&] { from_ = std::min(text.find(newline_, from_), text.size() - 1) + 1; };
+    for (size_t line = 0; line < options_.skip_lines && from_ < text.size(); ++line) skip_line();
+    if (from_ == text.size() && !start_.ends_file) {
+      return Fail(ErrorKind::kInvalid, "--skip passes over more than {} MiB", kMaxRecordBytes >> 20);
+    }
+    std::optional<char> separator = options_.separator;
+    // Excel's way to name the separator.
+    if (const std::string_view first = text.substr(from_, 6);
+        first.size() == 6 && EqualsIgnoreCase(first.substr(0, 4), "sep=") &&
+        (first[5] == '\r' || first[5] == '\n') && first[4] != '\r' && first[4] != '\n' &&
+        first[4] != options_.quote) {
+      separator = separator.value_or(first[4]);
+      skip_line();
+    }
+    CsvSample sample = separator ? SampleWith(*separator) : TRY(ChooseSeparator());
+    if (std::ranges::any_of(sample.records,
+                            [](const auto& each) { return each.UsedWidth() > kMaxFileColumns; }) ||
+        sample.width > kMaxFileColumns + 1) {
+      return Fail(ErrorKind::kInvalid, "the rows have more than {} fields", kMaxFileColumns);
+    }
+    return sample;
+  }
+
+  CsvSample SampleWith(char separator) const {
+    return {start_.text, from_, start_.ends_file, {separator, options_.quote, newline_}};
+  }
+
+  Result<CsvSample> ChooseSeparator() const {
+    std::vector<CsvSample> best;
+    std::tuple<size_t, bool, size_t, bool> best_score;
+    for (const char separator : {',', '\t', ';', '|'}) {
+      if (separator == options_.quote) continue;
+      CsvSample sample = SampleWith(separator);
+      size_t named = 0;
+      for (const SampleRecord& record : sample.records | std::views::take(kMostTitleRows)) {
+        if (record.fields.size() > 1) named = std::max(named, CountKnownNames(record));
+      }
+      if (sample.width == 1 || !IsPlausible(sample, named)) continue;
+      const size_t columns = table_.columns.size();
+      const bool fits =
+          sample.width == columns || (sample.width > columns && UsedWidth(sample, 0) == columns);
+      // Tabs are rare within values, and with a decimal comma, commas are common.
+      const bool likely = separator == start_.usual_separator || separator == '\t' ||
+                          (options_.decimal_comma && separator != ',');
+      const auto score = std::tuple(named, fits, sample.agreeing, likely);
+      if (!best.empty() && score < best_score) continue;
+      if (score > best_score) best.clear();
+      best_score = score;
+      best.push_back(std::move(sample));
+    }
+    if (best.empty()) return SampleWith(start_.usual_separator.value_or(','));
+    if (best.size() == 1) return std::move(best.front());
+    return Fail(ErrorKind::kInvalid, "the fields may be separated by {} or by {}: choose with --separator",
+                QuoteForMessage({&best[0].dialect.separator, 1}),
+                QuoteForMessage({&best[1].dialect.separator, 1}));
+  }
+
+  // Whether the file may have several columns, and not one with this separator in some of its values.
+  bool IsPlausible(const CsvSample& sample, size_t named) const {
+    const SampleRecord& first = sample.records.front();
+    if (named > 1 || (named == 1 && first.fields.size() > 1)) return true;
+    if (table_.columns.size() == 1 && UsedWidth(sample, 0) > 1 && named == 0) return false;
+    if (first.fields.size() > 1) return true;
+    if (CountKnownNames(first) == 1) return false;
+    return sample.agreeing * 2 >= sample.records.size() || first.fields.front().starts_with('#');
+  }
+
+  // The most fields that are in use in any record of the usual width, from `first` on.
+  static size_t UsedWidth(const CsvSample& sample, size_t first) {
+    size_t width = 0;
+    for (const SampleRecord& record : sample.records | std::views::drop(first)) {
+      if (record.fields.size() == sample.width) width = std::max(width, record.UsedWidth());
+    }
+    return width;
+  }
+
+  size_t CountKnownNames(const SampleRecord& record) const {
+    return std::ranges::count_if(record.fields,
+                                 [&](const auto& name) { return columns_.Find(name).has_value(); });
+  }
+
+  size_t CountValues(const SampleRecord& record) const {
+    return std::ranges::count_if(record.fields,
+                                 [&](const auto& text) { return LooksLikeValue(text, spelling_); });
+  }
+
+  // Whether a record above `header` can only be a title, a comment or the names of groups of columns.
+  bool IsTitle(const SampleRecord& record, const SampleRecord& header) const {
+    if (record.fields.size() != header.fields.size() || record.fields.front().starts_with("# ")) {
+      return !LooksLikeValue(record.fields.front(), spelling_);
+    }
+    return record.filled < header.filled && CountValues(record) == 0;
+  }
+
+  // The header among the first records, known by the table's names in it.
+  Result<Header> FindKnownHeader(const CsvSample& sample) const {
+    if (options_.header == false) return std::nullopt;
+    const std::vector<SampleRecord>& records = sample.records;
+    size_t best = 0;
+    size_t most_known = CountKnownNames(records[0]);
+    for (size_t index = 1; index < std::min(records.size(), kMostTitleRows); ++index) {
+      const size_t known = CountKnownNames(records[index]);
+      if (known <= most_known || known * 2 <= records[index].filled) continue;
+      best = index;
+      most_known = known;
+    }
+    const SampleRecord& header = records[best];
+    const auto above = std::span(records).first(best);
+    if (!std::ranges::all_of(above, [&](const auto& record) { return IsTitle(record, header); })) {
+      if (most_known > 1 && most_known == header.filled) {
+        return Fail(
+            ErrorKind::kInvalid,
+            "{} names the columns, but the lines above it look like data: pass --skip {} or --header no",
+            PlaceOf(header), LinesAbove(header));
+      }
+    } else if (most_known * 2 > header.filled) {
+      return best;
+    }
+
+    const SampleRecord& first = records[0];
+    if (options_.header == true) return 0;
+    if (CountValues(first) > 0) return std::nullopt;
+    const bool names_some = CountKnownNames(first) > 0;
+    for (const auto& [column, text] : std::views::zip(table_.columns, first.fields)) {
+      if (column.type.layout() == Layout::kBytes) continue;
+      const Result<Value> value = spelling_.Parse(column.type, Field::Of(text, FieldKind::kBare));
+      if (value) continue;
+      if (names_some) return 0;
+      if (first.UsedWidth() != table_.columns.size() || !options_.bad_rows.empty()) break;
+      return Fail(
+          ErrorKind::kInvalid,
+          "{}, column {}: {} (if this line is a header, it names no column of the table: pass --header "
+          "yes to load by position)",
+          PlaceOf(first), column.name, value.error().message);
+    }
+    if (!names_some) return std::nullopt;
+    if (first.UsedWidth() != table_.columns.size()) return 0;
+    return AskForHeader(first);
+  }
+
+  std::unexpected<Error> AskForHeader(const SampleRecord& record) const {
+    return Fail(ErrorKind::kInvalid, "{} may be a header or data: pass --header yes or --header no",
+                PlaceOf(record));
+  }
+
+  // The fields of a record that are words where all the records below have numbers, dates or nothing.
+  size_t CountWordsAboveValues(const CsvSample& sample, size_t index) const {
+    const std::vector<std::string>& fields = sample.records[index].fields;
+    size_t count = 0;
+    for (size_t column = 0; column < fields.size(); ++column) {
+      if (spelling_.SpellsNull(fields[column]) || LooksLikeValue(fields[column], spelling_)) continue;
+      size_t values = 0;
+      size_t words = 0;
+      for (const SampleRecord& below : sample.records | std::views::drop(index + 1)) {
+        if (below.fields.size() != sample.width || column >= sample.width) continue;
+        if (spelling_.SpellsNull(below.fields[column])) continue;
+        ++(LooksLikeValue(below.fields[column], spelling_) ? values : words);
+      }
+      if (values > 0 && words == 0) ++count;
+    }
+    return count;
+  }
+
+  // The first record that is neither a title nor a comment.
+  Result<size_t> SkipTitles(const CsvSample& sample) const {
+    const std::vector<SampleRecord>& records = sample.records;
+    const auto may_be_title = [&](const SampleRecord& record) {
+      const std::string& text = record.fields.front();
+      if (text.starts_with('#') && record.fields.size() != sample.width) return true;
+      return record.UsedWidth() == 1 && !LooksLikeValue(text, spelling_);
+    };
+    if (UsedWidth(sample, 0) <= 1) return 0;
+    size_t index = std::ranges::find_if_not(records, may_be_title) - records.begin();
+    // A title may itself hold the separator.
+    if (index == 0 && records.size() > 2 && records[0].fields.size() < sample.width &&
+        records[1].filled == sample.width && CountWordsAboveValues(sample, 1) > 0) {
+      index = 1;
+    }
+    if (index == 0 || index >= std::min(records.size(), kMostTitleRows)) return 0;
+    const std::string& title = records[0].fields.front();
+    const SampleRecord& next = records[index];
+    if (CountValues(next) == 0 &&
+        (next.after_gap || title.starts_with('#') || CountWordsAboveValues(sample, index) > 0 ||
+         (title.contains(' ') && records[0].fields.size() == 1))) {
+      return index;
+    }
+    if (records[0].fields.size() > 1 || options_.header == true) return 0;
+    return Fail(
+        ErrorKind::kInvalid,
+        "{} has one field and {} has {}: pass --skip {} if it is a title, or another --separator if the "
+        "file has one column",
+        PlaceOf(records[0]), PlaceOf(next), next.fields.size(), LinesAbove(next));
+  }
+
+  // The header of a file for which no table gives names, known by being unlike the rows below.
+  Result<Header> FindNewHeader(const CsvSample& sample) const {
+    if (options_.header == false) return std::nullopt;
+    const size_t index = TRY(SkipTitles(sample));
+    if (options_.header == true) return index;
+    const SampleRecord& first = sample.records[index];
+    const auto is_key = [&](const std::string& name) {
+      return std::ranges::any_of(options_.key, [&](const auto& key) { return EqualsIgnoreCase(key, name); });
+    };
+    const bool names_key = std::ranges::any_of(first.fields, is_key);
+    const bool above_values = CountWordsAboveValues(sample, index) > 0;
+    if (const size_t values = CountValues(first); values > 0 && !names_key) {
+      const auto is_year = [](const std::string& text) {
+        return text.size() == 4 && text >= "1900" && text < "2100";
+      };
+      const bool years = values > 1 && std::cmp_equal(std::ranges::count_if(first.fields, is_year), values);
+      if (above_values || years) return AskForHeader(first);
+      return std::nullopt;
+    }
+    if (!names_key && !above_values && RepeatsBelow(sample, index)) return AskForHeader(first);
+    if (index + 2 < sample.records.size()) {
+      const SampleRecord& second = sample.records[index + 1];
+      if (CountValues(second) == 0 &&
+          CountWordsAboveValues(sample, index + 1) > (first.filled < second.filled ? 0 : 1)) {
+        return Fail(
+            ErrorKind::kInvalid,
+            "{} looks like a second header row: pass --skip {} to take the names from it, or --header yes "
+            "to load it as data",
+            PlaceOf(second), LinesAbove(second));
+      }
+    }
+    return index;
+  }
+
+  static bool RepeatsBelow(const CsvSample& sample, size_t index) {
+    for (const SampleRecord& below : sample.records | std::views::drop(index + 1)) {
+      for (const auto& [name, text] : std::views::zip(sample.records[index].fields, below.fields)) {
+        if (!name.empty() && name == text) return true;
+      }
+    }
+    return false;
+  }
+
+  // Unnamed fields at the end count only if rows use them.
+  static std::vector<std::string> HeaderNames(const CsvSample& sample, size_t header) {
+    std::vector<std::string> names = sample.records[header].fields;
+    names.resize(std::max<size_t>(
+        1, std::min(names.size(), std::max(sample.records[header].UsedWidth(), UsedWidth(sample, header)))));
+    for (size_t index = 0; index < names.size(); ++index) {
+      if (names[index].empty()) names[index] = NameByPosition(index);
+    }
+    return names;
+  }
+
+  CsvLayout ByPosition(const CsvSample& sample, Header header) const {
+    std::vector<std::string> names;
+    for (const ColumnSchema& column : table_.columns) names.push_back(column.name);
+    return LayoutOf(sample, header, std::move(names));
+  }
+
+  CsvLayout LayoutOf(const CsvSample& sample, Header header, std::vector<std::string> names) const {
+    CsvLayout layout{.dialect = sample.dialect, .names = std::move(names)};
+    layout.data_begin = header ? sample.records[*header].next : from_;
+    const size_t width = layout.names.size();
+    const auto records = std::span(sample.records).subspan(header.value_or(0));
+    // Rows end in a separator if most of them do: a lone one more likely has a separator in a value.
+    const auto ends_in_separator = [&](const SampleRecord& record) {
+      return record.fields.size() == sample.width && record.UsedWidth() <= width;
+    };
+    const auto rows = records.subspan(header ? 1 : 0);
+    const bool header_does = header && ends_in_separator(records.front());
+    if (sample.width > width &&
+        (header_does || std::ranges::count_if(rows, ends_in_separator) * 2 > std::ssize(rows))) {
+      layout.trailing_fields = sample.width - width;
+    }
+    layout.padded = (header || records.size() > 1) && std::ranges::all_of(records, &SampleRecord::padded);
+    return layout;
+  }
+
+  const CsvStart& start_;
+  const Schema& table_;
+  ColumnNames columns_;
+  const LoadOptions& options_;
+  Spelling spelling_;
+  char newline_ = '\n';
+  size_t from_ = 0;  // Past the lines that the options or Excel put first.
+};
+
+}  // namespace
+
+Result<CsvLayout> FitCsvLayout(const CsvStart& start, const Schema& table, const LoadOptions& options,
+                               Omissions& omissions) {
+  return LayoutDetector(start, table, options).Fit(omissions);
+}
+
+Result<CsvLayout> InferCsvLayout(const CsvStart& start, const Schema& so_far, const LoadOptions& options) {
+  return LayoutDetector(start, so_far, options).Infer();
+}
+
+}  // namespace lechwe

@@ -1,22 +1,48 @@
 #include "schema/value.h"
 
+#include <array>
+#include <charconv>
 #include <chrono>
-#include <format>
 
 namespace lechwe {
 namespace {
 
-std::string FormatDecimal(Int128 unscaled, size_t scale) {
-  const UInt128 magnitude = unscaled < 0 ? -static_cast<UInt128>(unscaled) : static_cast<UInt128>(unscaled);
-  std::string text = std::format("{:0{}}", magnitude, scale + 1);
-  if (scale > 0) text.insert(text.size() - scale, ".");
-  return unscaled < 0 ? "-" + text : text;
+// With zeros before it, up to `width` characters.
+void AppendNumber(auto number, size_t width, std::string& out) {
+  std::array<char, 48> text;
+  const auto length = static_cast<size_t>(std::to_chars(text.begin(), text.end(), number).ptr - text.begin());
+  if (length < width) out.append(width - length, '0');
+  out.append(text.data(), length);
 }
 
-std::string FormatDateTime(int64_t micros) {
-  const std::chrono::sys_time<std::chrono::microseconds> time{std::chrono::microseconds(micros)};
-  const auto whole = std::chrono::floor<std::chrono::seconds>(time);
-  return whole == time ? std::format("{:%F %T}", whole) : std::format("{:%F %T}", time);
+void AppendDecimal(Int128 unscaled, size_t scale, std::string& out) {
+  const UInt128 magnitude = unscaled < 0 ? -static_cast<UInt128>(unscaled) : static_cast<UInt128>(unscaled);
+  if (unscaled < 0) out += '-';
+  if (magnitude <= UINT64_MAX) {
+    AppendNumber(static_cast<uint64_t>(magnitude), scale + 1, out);
+  } else {
+    AppendNumber(magnitude, scale + 1, out);
+  }
+  if (scale > 0) out.insert(out.size() - scale, 1, '.');
+}
+
+void AppendDate(std::chrono::days since_epoch, std::string& out) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(since_epoch)};
+  const int year = static_cast<int>(date.year());
+  if (year < 0) out += '-';
+  AppendNumber(std::abs(year), 4, out);
+  AppendNumber(static_cast<unsigned>(date.month()), 2, out += '-');
+  AppendNumber(static_cast<unsigned>(date.day()), 2, out += '-');
+}
+
+void AppendDateTime(std::chrono::microseconds since_epoch, std::string& out) {
+  const auto days = std::chrono::floor<std::chrono::days>(since_epoch);
+  const std::chrono::hh_mm_ss time(since_epoch - days);
+  AppendDate(days, out);
+  AppendNumber(time.hours().count(), 2, out += ' ');
+  AppendNumber(time.minutes().count(), 2, out += ':');
+  AppendNumber(time.seconds().count(), 2, out += ':');
+  if (time.subseconds().count() != 0) AppendNumber(time.subseconds().count(), 6, out += '.');
 }
 
 }  // namespace
@@ -32,19 +58,27 @@ std::weak_ordering Compare(const Value& a, const Value& b) {
       a);
 }
 
-std::string FormatValue(const Type& type, const Value& value) {
-  if (IsNull(value)) return "NULL";
+void AppendValueText(const Type& type, const Value& value, std::string& out) {
+  if (IsNull(value)) {
+    out += "NULL";
+    return;
+  }
   switch (type.kind) {
-    case TypeKind::kFloat: return std::format("{}", ValueAs<float>(value));
-    case TypeKind::kDouble: return std::format("{}", ValueAs<double>(value));
-    case TypeKind::kDate:
-      return std::format("{:%F}", std::chrono::sys_days(std::chrono::days(ValueAs<int32_t>(value))));
-    case TypeKind::kDateTime: return FormatDateTime(ValueAs<int64_t>(value));
+    case TypeKind::kFloat: AppendNumber(ValueAs<float>(value), 0, out); break;
+    case TypeKind::kDouble: AppendNumber(ValueAs<double>(value), 0, out); break;
+    case TypeKind::kDate: AppendDate(std::chrono::days(ValueAs<int32_t>(value)), out); break;
+    case TypeKind::kDateTime: AppendDateTime(std::chrono::microseconds(ValueAs<int64_t>(value)), out); break;
     case TypeKind::kChar:
     case TypeKind::kVarchar:
-    case TypeKind::kVarbinary: return std::get<std::string>(value);
-    default: return FormatDecimal(ValueAs<Int128>(value), type.scale);
+    case TypeKind::kVarbinary: out += std::get<std::string>(value); break;
+    default: AppendDecimal(ValueAs<Int128>(value), type.scale, out);
   }
+}
+
+std::string FormatValue(const Type& type, const Value& value) {
+  std::string text;
+  AppendValueText(type, value, text);
+  return text;
 }
 
 }  // namespace lechwe

@@ -47,5 +47,6 @@ Value MakeValue(T value) {
 
 // As StarRocks prints it: 1 for true, 12.50, 2024-01-31 08:00:00.250000, NULL.
 std::string FormatValue(const Type& type, const Value& value);
+void AppendValueText(const Type& type, const Value& value, std::string& out);
 
 }  // namespace lechwe

@@ -32,3 +32,11 @@ lechwe_layer(sql USES engine PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)
 
 lechwe_layer(load USES sql PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)
+
+lechwe_layer(cli USES load sql PRIVATE CLI11::CLI11 PkgConfig::libedit)
+target_compile_definitions(lechwe_cli PRIVATE LECHWE_VERSION="${PROJECT_VERSION}")
+# Parsing arguments takes no time to run, and long to optimise.
+set_source_files_properties(src/cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(lechwe src/cli/main.cc)
+target_link_libraries(lechwe PRIVATE lechwe_cli mimalloc)

@@ -13,6 +13,7 @@ include(cmake/Layer.cmake)
 include(cmake/Sanitizers.cmake)
 enable_testing()
 add_custom_target(tests)
+add_subdirectory(tests/raft_link)
 
 # The layers, lowest first. docs/architecture.md gives each one's job.
 lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c)

@@ -5,4 +5,11 @@ if(LECHWE_SANITIZE)
   add_link_options(-fsanitize=${LECHWE_SANITIZE})
   # Without NDEBUG_SANITIZER, Abseil's tables get another layout than its prebuilt library expects.
   add_compile_definitions(LECHWE_SANITIZE NDEBUG_SANITIZER _GLIBCXX_ASSERTIONS)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # With these checks GCC cannot compile Abseil, which compares a function's address in a constant.
+    add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+  else()
+    # Lets a precompiled header come out of ccache.
+    add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  endif()
 endif()

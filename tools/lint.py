@@ -33,7 +33,8 @@ def run(tool: str, options: list[str], files: list[Path]) -> bool:
     if not files:
         return True
     print("==>", tool, *options, f"({len(files)} files)", flush=True)
-    return subprocess.run([LINTERS / "bin" / tool, *options, *files], check=False).returncode == 0
+    program = (TOOLCHAIN if tool == "rustfmt" else LINTERS) / "bin" / tool
+    return subprocess.run([program, *options, *files], check=False).returncode == 0
 
 
 @functools.cache
@@ -121,6 +122,7 @@ def main() -> int:
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     python = [file for file in files if file.suffix == ".py"]
     typed = [file for file in python if not file.is_relative_to("tests")]
+    rust = [file for file in files if file.suffix == ".rs"]
     shell = [file for file in files if file.suffix == ".sh" or file in SCRIPTS]
 
     if arguments.format:
@@ -128,11 +130,13 @@ def main() -> int:
             "clang-format": run("clang-format", ["-i"], cpp),
             "import sorting": run("ruff", ["check", "--quiet", "--select=I", "--fix"], python),
             "ruff format": run("ruff", ["format", "--quiet"], python),
+            "rustfmt": run("rustfmt", ["--edition=2024"], rust),
         }
     else:
         results = {
             "clang-format (run ./dev format)": run("clang-format", ["--dry-run", "--Werror"], cpp),
             "ruff format (run ./dev format)": run("ruff", ["format", "--quiet", "--check"], python),
+            "rustfmt (run ./dev format)": run("rustfmt", ["--edition=2024", "--check"], rust),
             "ruff": run("ruff", ["check", "--quiet"], python),
             "mypy": run("mypy", ["--no-error-summary", f"--python-executable={sys.executable}"], typed),
             "shellcheck": run("shellcheck", ["--external-sources"], shell),

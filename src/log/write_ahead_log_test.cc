@@ -1,5 +1,7 @@
 #include "log/write_ahead_log.h"
 
+#include <unistd.h>
+
 #include <map>
 #include <thread>
 
@@ -226,6 +228,37 @@ TEST(WriteAheadLogTest, AReaderThatRacesRecoveryIsToldToStartOver) {
   });
   EXPECT_THAT(read, FailsWith(ErrorKind::kBusy, kFile));
   EXPECT_EQ(Must(node.Replay()).size(), 2);
+}
+
+// Restart draws its salt in the middle of its write, which lets a test act at that moment.
+struct HookedRandom final : Random {
+  uint64_t Next() override {
+    hook();
+    return 1;
+  }
+  std::function<void()> hook = [] {};
+};
+
+TEST(WriteAheadLogTest, AppendsThatWaitTogetherShareOneSync) {
+  constexpr int kAppends = 8;
+  SimulatedEnvironment machine(1);
+  HookedRandom random;
+  const Environment environment{machine.clock(), machine.get().executor, random, machine.disk()};
+  Records none;
+  const auto log = Must(WriteAheadLog::Open(environment, kFolder, CollectInto(none)));
+  // Nothing shows when a thread has joined the queue, so a round that was too quick is tried again.
+  for (useconds_t pause = 1000; pause < 10'000'000; pause *= 2) {
+    std::vector<std::jthread> threads;
+    random.hook = [&] {
+      for (int i = 0; i < kAppends; ++i) threads.emplace_back([&] { Must(log->Append("waits")); });
+      usleep(pause);
+    };
+    const uint64_t before = machine.disk().syncs();
+    Must(log->Restart("holds the file"));
+    threads.clear();
+    if (machine.disk().syncs() - before == 3) return;  // The new file, its name, and all the appends.
+  }
+  FAIL() << "the appends never shared a sync";
 }
 
 TEST(WriteAheadLogTest, ThreadsGetTheIndexesThatReplayGives) {

@@ -1,6 +1,6 @@
 # Everything that builds, tests and lints Lechwe. ./dev installs it; no system compiler is used.
 name: lechwe
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   # Toolchain
   - gxx=15.3

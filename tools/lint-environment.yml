@@ -1,6 +1,6 @@
 # The linters and the fuzzer, apart from environment.yml so that a first build does not wait for them.
 name: lechwe-lint
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - clang-tools=22.1.0
   - clang-22=22.1.0  # Brings libFuzzer, and the compiler's own headers, which clang-tidy needs.

@@ -50,14 +50,16 @@ install_environment() {
     export MAMBA_ROOT_PREFIX=$LECHWE_CACHE/mamba
     [[ -x $installer ]] || download_micromamba "$installer"
   fi
-  # Only a half-made environment is thrown away. A whole one is updated in place: another clone may be using it.
+  # Only a half-made environment is thrown away. A whole one is updated in place, for other clones' sake.
   [[ ! -e $prefix.unfinished ]] || rm -rf "$prefix"
   if [[ ! -e $prefix ]]; then
     action=create
     touch "$prefix.unfinished"
   fi
   say "Installing ${file##*/} into $prefix"
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env "$action" --prefix "$prefix" --file "$file"
+  # Strict priority: channels from the user's own settings must not replace conda-forge's packages.
+  CONDA_CHANNELS=conda-forge CONDA_CHANNEL_PRIORITY=strict CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$installer" env "$action" --prefix "$prefix" --file "$file"
   rm -f "$prefix.unfinished"
   sha256 "$file" >"$prefix/.installed"
 }

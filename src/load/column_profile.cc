@@ -17,13 +17,14 @@ constexpr size_t kMostPrintedDigits = 19;  // NumPy prints as many.
 constexpr int64_t kMicrosPerDay = 86'400'000'000;
 
 // Whether the nearest DOUBLE prints as `text` does, to as many digits as that has.
-bool SurvivesAsDouble(std::string_view text, const NumberText& number) {
+bool SurvivesAsDouble(std::string_view text, const NumberText& number, std::string& scratch) {
   if (!number.exponent && number.whole.size() + number.fraction.size() <= kDigitsOfDouble) return true;
   double value = 0;
   if (std::from_chars(text.begin(), text.end(), value).ec != std::errc{}) return false;
-  std::string digits = std::string(number.whole).append(number.fraction);
-  digits.erase(digits.find_last_not_of('0') + 1).erase(0, digits.find_first_not_of('0'));
-  if (digits.empty()) return true;
+  scratch.assign(number.whole).append(number.fraction);
+  const size_t first = scratch.find_first_not_of('0');
+  if (first == std::string::npos) return true;
+  const std::string_view digits(&scratch[first], scratch.find_last_not_of('0') + 1 - first);
   if (digits.size() > kMostPrintedDigits) return false;
 
   std::array<char, 64> buffer{};
@@ -53,19 +54,23 @@ std::optional<int64_t> ParseUnmistakableTime(std::string_view text) {
 void ColumnProfile::Add(std::span<const Field> fields, const Spelling& spelling) {
   constexpr size_t kExampleBytes = 40;
   std::string scratch;
+  for (const Field& field : fields) longest_ = std::max<size_t>(longest_, field.size);
+  // The fields that came with the first text were looked at, which is enough to tell whether it is the odd
+  // one.
+  if ((forms_ & kText) != 0) return;
+  const bool digits_are_numbers = !spelling.has_date_formats();
   for (const Field& field : fields) {
-    longest_ = std::max<size_t>(longest_, field.size);
-    if ((forms_ & kText) != 0 || field.is_null()) continue;
+    if (field.is_null()) continue;
     uint64_t ignored = 0;
-    if (field.kind != FieldKind::kJsonString && field.size <= kDigitsOfDouble &&
-        !spelling.has_date_formats() && QuickDigits(field.text(), ignored) &&
-        (field.data[0] != '0' || field.size == 1)) {
+    if (field.kind != FieldKind::kJsonString && field.size <= kDigitsOfDouble && digits_are_numbers &&
+        QuickDigits(field.text(), ignored) && (field.data[0] != '0' || field.size == 1)) {
       forms_ |= kBigInt;
       whole_digits_ = std::max<int64_t>(whole_digits_, field.size);
       continue;
     }
-    forms_ |= Classify(field, spelling, scratch);
-    if ((forms_ & kText) != 0) first_text_ = field.text().substr(0, kExampleBytes);
+    const int form = Classify(field, spelling, scratch);
+    if (form == kText && (forms_ & kText) == 0) first_text_ = field.text().substr(0, kExampleBytes);
+    forms_ |= form;
   }
 }
 
@@ -96,7 +101,7 @@ int ColumnProfile::ClassifyNumber(std::string_view text) {
   const int64_t exponent = number->exponent.value_or(0);
   whole_digits_ = std::max(whole_digits_, (number->whole == "0" ? 0 : std::ssize(number->whole)) + exponent);
   scale_ = std::max(scale_, std::ssize(number->fraction) - exponent);
-  const int inexact = (forms_ & kInexact) != 0 || SurvivesAsDouble(text, *number) ? 0 : kInexact;
+  const int inexact = (forms_ & kInexact) != 0 || SurvivesAsDouble(text, *number, digits_) ? 0 : kInexact;
   if (!IsDigit(text.back()) || !number->fraction.empty() || number->exponent) return kFraction | inexact;
   Int128 value = 0;
   if (ValueParser({.kind = TypeKind::kLargeInt}).Parse(text, value) != ParseFault::kNone) {

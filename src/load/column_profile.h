@@ -23,6 +23,8 @@ class ColumnProfile {
 
   // The first field that made the column text, cut short.
   const std::string& first_text() const { return first_text_; }
+  // Whether some fields are text and others numbers, dates or Booleans.
+  bool is_mixed() const { return (forms_ & kText) != 0 && (forms_ & ~(kText | kNonFinite)) != 0; }
 
  private:
   enum Form : uint16_t {
@@ -45,6 +47,7 @@ class ColumnProfile {
   int64_t scale_ = 0;
   size_t longest_ = 0;
   std::string first_text_;
+  std::string digits_;  // Scratch.
 };
 
 // Whether a CSV field is a number, date or Boolean, as no column's name is.

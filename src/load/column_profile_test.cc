@@ -25,7 +25,7 @@ std::string TypeOf(std::string_view fields, const LoadOptions& options = {},
 TEST(ColumnProfile, ChoosesATypeThatChangesNoValue) {
   constexpr std::string_view kText = "varchar(65533)";
   static constexpr auto kCases = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"1|-2|0||\\N|NULL", "bigint"},
+      {"1|-2|\u22123|0||\\N|NULL", "bigint"},
       {"9223372036854775807|-9223372036854775808", "bigint"},
       {"1|9223372036854775808", "largeint"},
       {"1|170141183460469231731687303715884105728", kText},

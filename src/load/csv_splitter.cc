@@ -38,15 +38,20 @@ CsvRecord CsvSplitter::Next(Field* out, size_t stride, size_t capacity) {
   CsvRecord record;
   size_t count = 0;
   size_t start = position_;
-  const auto add = [&](Field field, size_t end) {
-    if (count < capacity) out[count * stride] = field;
+  // By member: copying a whole Field just after building it stalls the processor.
+  const auto add = [&](const char* data, size_t bytes, FieldKind kind) {
+    if (count < capacity) {
+      Field& field = out[count * stride];
+      field.data = data;
+      field.size = static_cast<uint32_t>(bytes);
+      field.kind = kind;
+    }
     ++count;
-    start = end + 1;
   };
   for (;;) {
     size_t end = finder_.Next();
-    for (; end < size && text[end] == separator; end = finder_.Next()) {
-      add(Field::Of({text + start, end - start}, FieldKind::kBare), end);
+    for (; end < size && text[end] == separator; start = end + 1, end = finder_.Next()) {
+      add(text + start, end - start, FieldKind::kBare);
     }
     Field field = Field::Of({text + start, 0}, FieldKind::kBare);
     if (end < size && text[end] != dialect_.newline) {
@@ -60,8 +65,8 @@ CsvRecord CsvSplitter::Next(Field* out, size_t stride, size_t capacity) {
     const bool last = end == size || text[end] != separator;
     size_t text_end = end;
     while (last && text_end > start && text[text_end - 1] == '\r') --text_end;
-    if (field.kind == FieldKind::kBare) field.size = static_cast<uint32_t>(text_end - start);
-    add(field, end);
+    add(field.data, field.kind == FieldKind::kBare ? text_end - start : field.size, field.kind);
+    start = end + 1;
     if (!last) continue;
     record.span = {static_cast<uint32_t>(position_), static_cast<uint32_t>(text_end)};
     record.fields = count;
@@ -75,7 +80,7 @@ size_t CsvSplitter::ReadFieldWithQuote(size_t at, Field& field, QuoteFault& faul
   bool has_doubled_quotes = false;
   const size_t close = FindClosingQuote(text_, text_[at], finder_, has_doubled_quotes);
   const std::string_view inside(text_.data() + at + 1, close - at - 1);
-  field = Field::Of(has_doubled_quotes ? Unescape(inside) : inside, FieldKind::kQuoted);
+  field = Field::Of(has_doubled_quotes ? Unescape(inside, text_[at]) : inside, FieldKind::kQuoted);
   const size_t end = NextDelimiter();
   if (close == text_.size()) fault = QuoteFault::kNeverClosed;
   for (size_t after = close + 1; after < end; ++after) {
@@ -90,12 +95,15 @@ size_t CsvSplitter::NextDelimiter() {
   return at;
 }
 
-std::string_view CsvSplitter::Unescape(std::string_view text) {
+std::string_view CsvSplitter::Unescape(std::string_view text, char quote) {
   unescaped_.Reserve(text_.size());
-  char* const out = unescaped_.Extend(text.size());
-  size_t size = 0;
-  for (size_t at = 0; at < text.size(); at += text[at] == dialect_.quote ? 2 : 1) out[size++] = text[at];
-  return {out, size};
+  const size_t begin = unescaped_.size();
+  for (size_t at = text.find(quote); at != std::string_view::npos; at = text.find(quote)) {
+    unescaped_.Append(text.substr(0, at + 1));
+    text.remove_prefix(at + 2);
+  }
+  unescaped_.Append(text);
+  return unescaped_.view().substr(begin);
 }
 
 size_t WholeCsvRecords(std::string_view text, const CsvDialect& dialect) {

@@ -45,7 +45,7 @@ class CsvSplitter {
   // Reads the field that holds the quote at `at`, and returns where the field ends.
   size_t ReadFieldWithQuote(size_t at, Field& field, QuoteFault& fault);
   size_t NextDelimiter();
-  std::string_view Unescape(std::string_view text);
+  std::string_view Unescape(std::string_view text, char quote);
 
   std::string_view text_;
   CsvDialect dialect_;

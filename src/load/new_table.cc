@@ -92,9 +92,10 @@ std::vector<std::string> NewTable::Suggestions() const {
   for (const NewColumn& column : columns_) {
     const std::string& example = column.profile.first_text();
     const std::string_view option = spelling.SuggestOption(example);
-    if (option.empty()) continue;
-    suggestions.push_back(
-        std::format("Column {} is text because of {} ({}).", column.name, QuoteForMessage(example), option));
+    if (option.empty() && !column.profile.is_mixed()) continue;
+    suggestions.push_back(std::format("Column {} is text because of {}{}.", column.name,
+                                      QuoteForMessage(example),
+                                      option.empty() ? "" : std::format(" ({})", option)));
   }
   return suggestions;
 }

@@ -30,7 +30,7 @@ class NewTable {
 
   Result<TableDefinition> Define(std::string name) const;
 
-  // One for each column that is text but that an option would make a number or a date.
+  // One for each column that is text although it may have been meant as numbers or dates.
   std::vector<std::string> Suggestions() const;
 
  private:

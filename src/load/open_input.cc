@@ -27,6 +27,7 @@ Status CheckOptionsApply(FileFormat format, const LoadOptions& options) {
            {"--encoding", !options.encoding.empty(), text},
            {"--date-format", !options.date_formats.empty(), text},
            {"--decimal-comma", options.decimal_comma, text},
+           {"--thousands-comma", options.thousands_comma, text},
        }) {
     if (given && !applies)
       return Fail(ErrorKind::kInvalid, "{} does not apply to {}", name, text ? "JSON" : "Parquet");

@@ -28,7 +28,8 @@ struct LoadOptions {
 
   std::vector<std::string> null_texts;    // In CSV, these replace \N and the empty field.
   std::vector<std::string> date_formats;  // In strptime's notation, tried in order.
-  bool decimal_comma = false;
+  bool decimal_comma = false;             // 1.234,5
+  bool thousands_comma = false;           // 1,234.5
 
   bool ignore_extra_columns = false;
   std::vector<std::string> key;    // The primary key of a table that the load creates.

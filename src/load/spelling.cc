@@ -13,6 +13,7 @@ namespace lechwe {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kTypographicMinus = "\u2212";
 
 bool IsTemporal(const Type& type) { return type.kind == TypeKind::kDate || type.kind == TypeKind::kDateTime; }
 
@@ -20,16 +21,20 @@ bool IsAnyOf(std::string_view text, std::initializer_list<std::string_view> word
   return std::ranges::any_of(words, [&](std::string_view word) { return EqualsIgnoreCase(text, word); });
 }
 
-// Rewrites 1.234,5 or 1 234,5 as 1234.5. A point that is not before a group of three digits could only be
-// a decimal point, so it is refused.
-bool RewriteDecimalComma(std::string_view text, std::string& out) {
-  static constexpr std::array<std::string_view, 4> kGroupMarks = {".", " ", "\u00a0", "\u202f"};
+// Rewrites 1.234,5 or 1 234,5 (or, if `decimal_mark` is a point, 1,234.5) as 1234.5. A grouping mark that is
+// not before three digits could only be a decimal mark, so it is refused.
+bool Ungroup(std::string_view text, char decimal_mark, std::string& out) {
+  const std::array<std::string_view, 4> marks = {decimal_mark == ',' ? "." : ",", " ", "\u00a0", "\u202f"};
   out.clear();
+  if (text.starts_with(kTypographicMinus)) {
+    out += '-';
+    text.remove_prefix(kTypographicMinus.size());
+  }
   size_t digits = 0;  // Since the last mark.
   bool grouped = false;
-  while (!text.empty() && text.front() != ',') {
-    const auto* mark = std::ranges::find_if(kGroupMarks, [&](auto each) { return text.starts_with(each); });
-    if (mark == kGroupMarks.end()) {
+  while (!text.empty() && text.front() != decimal_mark) {
+    const auto* mark = std::ranges::find_if(marks, [&](auto each) { return text.starts_with(each); });
+    if (mark == marks.end()) {
       digits += IsDigit(text.front()) ? 1 : 0;
       out += text.front();
       text.remove_prefix(1);
@@ -42,6 +47,11 @@ bool RewriteDecimalComma(std::string_view text, std::string& out) {
   }
   if (!text.empty()) out.append(".").append(text.substr(1));
   return !grouped || digits == 3;
+}
+
+bool IsNumberWith(std::string_view text, char decimal_mark) {
+  std::string plain;
+  return Ungroup(text, decimal_mark, plain) && SplitNumber(plain);
 }
 
 // 31/01/2024, 1-31-24, 31 Jan 2024.
@@ -77,8 +87,12 @@ bool Spelling::SpellsNull(std::string_view text) const {
 
 std::string_view Spelling::StandardNumber(const Field& field, std::string& scratch) const {
   const std::string_view text = TrimSpaces(field.text());
-  if (!options_.decimal_comma || field.kind == FieldKind::kJsonLiteral) return text;
-  return RewriteDecimalComma(text, scratch) ? scratch : std::string_view();
+  if (field.kind == FieldKind::kJsonLiteral) return text;
+  if (options_.decimal_comma || options_.thousands_comma) {
+    return Ungroup(text, decimal_mark(), scratch) ? scratch : std::string_view();
+  }
+  if (!text.starts_with(kTypographicMinus)) return text;
+  return scratch.assign("-").append(text.substr(kTypographicMinus.size()));
 }
 
 std::optional<int64_t> Spelling::ParseByDateFormats(std::string_view text) const {
@@ -137,14 +151,17 @@ Result<Value> Spelling::Parse(const Type& type, const Field& field) const {
 std::string_view Spelling::SuggestOption(std::string_view text) const {
   if (IsAnyOf(text, {"na", "n/a", "#n/a", "none", "-"})) return "if it means no value, pass it to --null";
   if (LooksLikeLocalDate(text)) return "say how dates are written, as in --date-format %d/%m/%Y";
-  std::string scratch;
-  if (!options_.decimal_comma && text.contains(',') && RewriteDecimalComma(text, scratch) &&
-      SplitNumber(scratch)) {
-    return "if the comma is the decimal mark, pass --decimal-comma";
+  if (options_.decimal_comma) {
+    return !IsNumberWith(text, ',') && IsNumberWith(text, '.')
+               ? "with --decimal-comma, a point groups thousands"
+               : "";
   }
-  if (options_.decimal_comma && text.contains('.') && SplitNumber(text)) {
-    return "with --decimal-comma, a point groups thousands";
-  }
+  if (options_.thousands_comma || !text.contains(',')) return {};
+  const bool decimal = IsNumberWith(text, ',');
+  const bool thousands = IsNumberWith(text, '.');
+  if (decimal && thousands) return "say what the comma is with --decimal-comma or --thousands-comma";
+  if (decimal) return "if the comma is the decimal mark, pass --decimal-comma";
+  if (thousands) return "if commas group thousands, pass --thousands-comma";
   return {};
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/directory.h"
+#include "cli/load_command.h"
 #include "cli/output.h"
 #include "cli/sql_command.h"
 
@@ -66,6 +67,65 @@ Command AddSqlCommand(CLI::App& program) {
   return {&parser, [=] { return RunSql(*arguments); }};
 }
 
+char CharacterOption(const std::string& option, const std::string& text) {
+  const std::optional<char> character = ParseCharacter(text);
+  if (!character)
+    throw CLI::ValidationError(option, R"(expected one ASCII character, `tab` or a code like \x01)");
+  return *character;
+}
+
+Command AddLoadCommand(CLI::App& program) {
+  const std::map<std::string, FileFormat> formats = {
+      {"csv", FileFormat::kCsv}, {"json", FileFormat::kJson}, {"parquet", FileFormat::kParquet}};
+  const auto arguments = std::make_shared<LoadArguments>();
+  LoadOptions& options = arguments->options;
+  CLI::App& parser = *program.add_subcommand("load", "Load CSV, JSON or Parquet files as one transaction");
+  AddDirectoryOptions(parser, arguments->directory);
+  parser
+      .add_option("TABLE", arguments->table, "A table or database.table, created from the files if missing")
+      ->required()
+      ->type_name("");
+  parser.add_option("FILE", arguments->files, "Paths, globs, or - for standard input; gzip is unpacked")
+      ->required()
+      ->type_name("");
+  const auto add = [&](const char* name, const char* value, const char* help,
+                       const std::function<void(const std::string&)>& take) {
+    return parser.add_option_function(name, take, help)->option_text(value);
+  };
+  const auto add_list = [&](const char* name, const char* value, const char* help,
+                            std::vector<std::string>& list) {
+    return parser.add_option(name, list, help)->allow_extra_args(false)->option_text(value);
+  };
+  add_list("--key", "A,B", "The primary key of a new table", options.key)->delimiter(',');
+  add("--format", "NAME", "csv, json or parquet (default: from each file)", [&, formats](const auto& name) {
+    options.format = formats.at(name);
+  })->check(CLI::IsMember(formats));
+  add("--encoding", "NAME", "Such as cp1252 (default: UTF-8)",
+      [&](const auto& name) { options.encoding = name; });
+  add("--separator", "C", "One character, or tab (default: from each file)",
+      [&](const auto& text) { options.separator = CharacterOption("--separator", text); });
+  add("--quote", "C|none", "What encloses fields (default: \")", [&](const auto& text) {
+    options.quote = text == "none" ? std::nullopt : std::optional(CharacterOption("--quote", text));
+  });
+  add("--header", "yes|no", "Whether files have a header (default: from each file)", [&](const auto& answer) {
+    options.header = answer == "yes";
+  })->check(CLI::IsMember({"yes", "no"}));
+  parser.add_option("--skip", options.skip_lines, "Pass over each file's first lines")->option_text("N");
+  parser.add_flag("--trim", options.trim, "Drop spaces around text that is not in quotes");
+  add_list("--null", "TEXT", "Means NULL; may be repeated (default: \\N and the empty field)",
+           options.null_texts);
+  add_list("--date-format", "FORMAT", "Such as %d/%m/%Y; may be repeated", options.date_formats);
+  CLI::Option* decimal =
+      parser.add_flag("--decimal-comma", options.decimal_comma, "Read numbers like 1.234,5");
+  parser.add_flag("--thousands-comma", options.thousands_comma, "Read numbers like 1,234.5")
+      ->excludes(decimal);
+  parser.add_flag("--ignore-extra-columns", options.ignore_extra_columns,
+                  "Ignore every column that the table lacks");
+  add("--bad-rows", "FILE", "Write bad rows here and load the others",
+      [&](const auto& path) { options.bad_rows = path; });
+  return {&parser, [=] { return RunLoad(*arguments); }};
+}
+
 Command AddRefusedCommand(CLI::App& program, const std::string& name) {
   CLI::App* parser = program.add_subcommand(name)->group("")->prefix_command();
   parser->set_help_flag();
@@ -87,7 +147,7 @@ int RunCommandLine(int argc, const char* const* argv) {
   CLI::App program("Lechwe: tables that you update by key and scan like a warehouse.", "lechwe");
   program.set_version_flag("--version", "lechwe " LECHWE_VERSION);
   program.require_subcommand(0, 1);
-  std::vector<Command> commands = {AddSqlCommand(program)};
+  std::vector<Command> commands = {AddSqlCommand(program), AddLoadCommand(program)};
   for (const char* name : {"check", "serve", "cluster", "master", "tserver"}) {
     commands.push_back(AddRefusedCommand(program, name));
   }

@@ -41,3 +41,6 @@ set_source_files_properties(src/cli/command_line.cc PROPERTIES COMPILE_OPTIONS -
 
 add_executable(lechwe src/cli/main.cc)
 target_link_libraries(lechwe PRIVATE lechwe_cli mimalloc)
+
+add_executable(ssb_generate bench/ssb/generate.cc)
+target_link_libraries(ssb_generate PRIVATE lechwe_base)

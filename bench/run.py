@@ -1,0 +1,119 @@
+"""Times Lechwe beside DuckDB and compares their answers. docs/benchmarks.md gives the method."""
+
+import argparse
+import statistics
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from answers import difference
+from engines import ENGINES, Engine, LoadFigures
+from workload import Workload, add_data_options, positive, say
+
+NAMES = [engine.name for engine in ENGINES]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("benchmark", choices=["ssb", "tpch"])
+    add_data_options(parser, default_scale=10)
+    add("--threads", type=positive(int), default=2, metavar="N", help="for each engine (default: 2)")
+    add("--runs", type=positive(int), default=5, metavar="N", help="timed runs of each query (default: 5)")
+    add("--queries", nargs="+", metavar="NAME", help="only these, as in: --queries Q1.1 Q4.3")
+    add("--engines", nargs="+", choices=NAMES, default=NAMES, help="only these")
+    add("--reuse", nargs="*", choices=NAMES, help="keep the loaded data of these engines, or of all")
+    add("--load-only", action="store_true", help="run no queries")
+    return parser.parse_args()
+
+
+def print_row(label: str, cells: Sequence[str]) -> None:
+    print((f"{label:<18}" + "".join(f"{cell:>16}" for cell in cells)).rstrip(), flush=True)
+
+
+class Report:
+    """A column for each engine, then each peer's figure over Lechwe's: above 1, Lechwe is ahead."""
+
+    def __init__(self, engines: list[Engine]) -> None:
+        self.names = [engine.name for engine in engines]
+        self.peers = self.names[1:] if self.names[0] == "lechwe" else []
+
+    def heading(self, title: str) -> None:
+        print()
+        print_row(title, self.names + [f"{peer}/lechwe" for peer in self.peers])
+
+    def row(self, label: str, figures: Sequence[float | None], unit: float = 1) -> None:
+        cells = ["" if figure is None else f"{figure / unit:.1f}" for figure in figures]
+        ours = figures[0]
+        ratios = [f"{theirs / ours:.2f}" if ours and theirs else "" for theirs in figures[1:] if self.peers]
+        print_row(label, cells + ratios)
+
+
+def load(engines: list[Engine], reuse: list[str], report: Report) -> None:
+    figures: list[LoadFigures] = []
+    reused = []
+    for engine in engines:
+        earlier = engine.earlier_load() if engine.name in reuse else None
+        if earlier:
+            reused.append(engine.name)
+        figures.append(earlier or engine.load())
+    report.heading("Load")
+    report.row("Time (s)", [each.seconds for each in figures])
+    report.row("Peak memory (MiB)", [each.peak_memory_bytes for each in figures], 1 << 20)
+    report.row("On disk (MB)", [each.disk_bytes for each in figures], 10**6)
+    if reused:
+        print("From an earlier run:", ", ".join(reused))
+
+
+def time_queries(engines: list[Engine], queries: dict[str, str], runs: int, report: Report) -> list[str]:
+    """Prints the median times, and returns a line for each answer that differs from DuckDB's."""
+    reference = next((n for n, engine in enumerate(engines) if engine.name != "lechwe"), None)
+    differences = {}
+    medians = []
+    report.heading("Query (ms)")
+    with ExitStack() as stack:
+        runners = [stack.enter_context(engine.open()) for engine in engines]
+        for name, query in queries.items():
+            # The engines take turns, so that a noisy moment hits all alike. The first round warms them.
+            rounds = [[run(query) for run in runners] for _ in range(runs + 1)]
+            for engine, results in zip(engines, zip(*rounds, strict=True), strict=True):
+                for _, answer in results:
+                    if reference is not None and (
+                        found := difference(query, rounds[0][reference][1], answer)
+                    ):
+                        differences[f"{name} on {engine.name}"] = found
+            timed = zip(*rounds[1:], strict=True)
+            medians.append([statistics.median(time for time, _ in results) for results in timed])
+            report.row(name, medians[-1])
+    by_engine = list(zip(*medians, strict=True))
+    report.row("Total", [sum(times) for times in by_engine])
+    report.row("Geometric mean", [statistics.geometric_mean(times) for times in by_engine])
+    return [f"{place}: {found}" for place, found in differences.items()]
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    workload = Workload(arguments.benchmark, arguments.scale, arguments.folder)
+    queries = workload.queries()
+    if arguments.queries:
+        wanted = ["Q" + name.upper().removeprefix("Q") for name in arguments.queries]
+        if unknown := [name for name in wanted if name not in queries]:
+            raise SystemExit(f"There is no query {unknown[0]}. The queries are {', '.join(queries)}")
+        queries = {name: queries[name] for name in wanted}
+    engines = [engine(workload, arguments.threads) for engine in ENGINES if engine.name in arguments.engines]
+    report = Report(engines)
+
+    say(f"{workload.name} at scale {workload.scale:g} on {arguments.threads} threads, in {workload.folder}")
+    load(engines, [] if arguments.reuse is None else arguments.reuse or NAMES, report)
+    if arguments.load_only:
+        return 0
+    differences = time_queries(engines, queries, arguments.runs, report)
+    if differences:
+        print("\nANSWERS DIFFER", *differences, sep="\n")
+        return 1
+    print("\nAll answers agree." if len(engines) > 1 else "\nAnswers were not compared.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

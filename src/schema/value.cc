@@ -15,6 +15,15 @@ void AppendNumber(auto number, size_t width, std::string& out) {
   out.append(text.data(), length);
 }
 
+// The fewest digits that read back as `number`. to_chars alone would write 100000 as 1e+05.
+void AppendFloat(auto number, std::string& out) {
+  const bool is_plain =
+      number == 0 || (std::abs(number) >= static_cast<decltype(number)>(1e-4) && std::abs(number) < 1e16);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::array<char, 48> text;
+  out.append(text.data(), std::to_chars(text.begin(), text.end(), number, format).ptr);
+}
+
 void AppendDecimal(Int128 unscaled, size_t scale, std::string& out) {
   const UInt128 magnitude = unscaled < 0 ? -static_cast<UInt128>(unscaled) : static_cast<UInt128>(unscaled);
   if (unscaled < 0) out += '-';
@@ -64,8 +73,8 @@ void AppendValueText(const Type& type, const Value& value, std::string& out) {
     return;
   }
   switch (type.kind) {
-    case TypeKind::kFloat: AppendNumber(ValueAs<float>(value), 0, out); break;
-    case TypeKind::kDouble: AppendNumber(ValueAs<double>(value), 0, out); break;
+    case TypeKind::kFloat: AppendFloat(ValueAs<float>(value), out); break;
+    case TypeKind::kDouble: AppendFloat(ValueAs<double>(value), out); break;
     case TypeKind::kDate: AppendDate(std::chrono::days(ValueAs<int32_t>(value)), out); break;
     case TypeKind::kDateTime: AppendDateTime(std::chrono::microseconds(ValueAs<int64_t>(value)), out); break;
     case TypeKind::kChar:

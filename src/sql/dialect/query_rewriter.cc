@@ -1,0 +1,215 @@
+#include "sql/dialect/query_rewriter.h"
+
+#include <duckdb/parser/expression/columnref_expression.hpp>
+#include <duckdb/parser/expression/comparison_expression.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/parsed_expression_iterator.hpp>
+#include <duckdb/parser/query_node/recursive_cte_node.hpp>
+#include <duckdb/parser/query_node/select_node.hpp>
+#include <duckdb/parser/query_node/set_operation_node.hpp>
+#include <duckdb/parser/tableref/list.hpp>
+#include <set>
+
+#include "sql/bridge/attach.h"
+#include "sql/dialect/call.h"
+#include "sql/dialect/expression_rewriter.h"
+
+namespace lechwe {
+namespace {
+
+using duckdb::ColumnRefExpression;
+using duckdb::ExpressionClass;
+using duckdb::ParsedExpression;
+using duckdb::ParsedExpressionIterator;
+using duckdb::QueryNode;
+using duckdb::QueryNodeType;
+using duckdb::TableReferenceType;
+
+// The aliases that the user gave in one select list, each with the nodes that it stands for.
+using Aliases = duckdb::case_insensitive_map_t<size_t>;
+
+bool HoldsStar(const ParsedExpression& expression) {
+  bool holds = expression.GetExpressionClass() == ExpressionClass::STAR;
+  ParsedExpressionIterator::EnumerateChildren(
+      expression, [&](const ParsedExpression& part) { holds = holds || HoldsStar(part); });
+  return holds;
+}
+
+// Within an expression of ORDER BY, StarRocks takes a name for an alias before a column, and DuckDB the other
+// way round. Aggregates, which read columns in both, are not dispatched.
+void PreferAliases(ParsedExpression& expression, const Aliases& aliases) {
+  if (expression.GetExpressionClass() == ExpressionClass::WINDOW) return;
+  if (expression.GetExpressionClass() == ExpressionClass::FUNCTION &&
+      expression.Cast<duckdb::FunctionExpression>().function_name != kDispatchFunction) {
+    return;
+  }
+  ParsedExpressionIterator::EnumerateChildren(expression, [&](ParsedExpression& part) {
+    if (part.GetExpressionClass() != ExpressionClass::COLUMN_REF) return PreferAliases(part, aliases);
+    duckdb::vector<std::string>& names = part.Cast<ColumnRefExpression>().column_names;
+    if (names.size() == 1 && aliases.contains(names[0])) names.insert(names.begin(), "alias");
+  });
+}
+
+class QueryRewriter {
+ public:
+  QueryRewriter(const TranslatedTokens& query, const QueryContext& context)
+      : query_(query), expressions_(query, context, [this](QueryNode& subquery) { Node(subquery, false); }) {}
+
+  void Rewrite(QueryNode& root) {
+    Node(root, true);
+    for (const auto& [index, names] : query_.partitions) {
+      if (!partitioned_.contains(index)) {
+        throw duckdb::BinderException(duckdb::optional_idx(query_.tokens[index].offset),
+                                      "PARTITION must follow the name of a table");
+      }
+    }
+  }
+
+ private:
+  // `names_result` is whether the node's columns give the whole query's their names.
+  void Node(QueryNode& node, bool names_result) {
+    for (auto& [name, table] : node.cte_map.map) Node(*table->query->node, false);
+    Aliases aliases;
+    if (node.type == QueryNodeType::SELECT_NODE) {
+      Select(node.Cast<duckdb::SelectNode>(), names_result, aliases);
+    } else if (node.type == QueryNodeType::SET_OPERATION_NODE) {
+      for (auto& branch : node.Cast<duckdb::SetOperationNode>().children)
+        Node(*branch, std::exchange(names_result, false));
+    } else if (node.type == QueryNodeType::RECURSIVE_CTE_NODE) {
+      Node(*node.Cast<duckdb::RecursiveCTENode>().left, false);
+      Node(*node.Cast<duckdb::RecursiveCTENode>().right, false);
+    } else {
+      RefuseAt({}, "this kind of query");
+    }
+    ParsedExpressionIterator::EnumerateQueryNodeModifiers(node, [&](Parsed& expression) {
+      CountAliasUses(*expression, aliases);
+      Expression(expression);
+      PreferAliases(*expression, aliases);
+    });
+  }
+
+  void Select(duckdb::SelectNode& select, bool names_result, Aliases& aliases) {
+    Table(*select.from_table);
+    for (Parsed& item : select.select_list) {
+      RestoreSpelling(item, query_);
+      // DuckDB's own name for a column differs at most in case, and an alias would hide an outer query's
+      // column.
+      const bool is_column = item->GetExpressionClass() == ExpressionClass::COLUMN_REF;
+      const bool has_alias = item->HasAlias();
+      if (!has_alias && (is_column ? names_result : !HoldsStar(*item)))
+        item->SetAlias(ColumnName(*item, query_));
+      const size_t borrowed = CountAliasUses(*item, aliases);
+      expressions_.Rewrite(item);
+      if (has_alias) aliases[item->GetAlias()] = CountNodes(*item) + borrowed;
+    }
+    for (Parsed& key : select.groups.group_expressions) {
+      CountAliasUses(*key, aliases);
+      Expression(key);
+    }
+    for (Parsed* condition : {&select.where_clause, &select.having, &select.qualify}) {
+      if (*condition) CountAliasUses(**condition, aliases);
+      Condition(*condition);
+    }
+  }
+
+  // DuckDB copies an alias's expression to each use. Returns the nodes that this adds.
+  size_t CountAliasUses(const ParsedExpression& expression, const Aliases& aliases) {
+    size_t nodes = 0;
+    if (aliases.empty()) return nodes;
+    ParsedExpressionIterator::VisitExpression<ColumnRefExpression>(
+        expression, [&](const ColumnRefExpression& column) {
+          const auto alias = aliases.find(column.GetColumnName());
+          if (alias != aliases.end()) nodes += alias->second - 1;
+        });
+    expressions_.CountRepeats(nodes, {});
+    return nodes;
+  }
+
+  void Table(duckdb::TableRef& table) {
+    const size_t index = table.query_location.IsValid()
+                             ? query_.IndexAtSqlOffset(table.query_location.GetIndex())
+                             : query_.tokens.size() - 1;
+    if (table.query_location.IsValid()) table.query_location = query_.tokens[index].offset;
+    switch (table.type) {
+      case TableReferenceType::BASE_TABLE: return BaseTable(table.Cast<duckdb::BaseTableRef>(), index);
+      case TableReferenceType::JOIN: return Join(table.Cast<duckdb::JoinRef>(), index);
+      case TableReferenceType::SUBQUERY:
+        return Node(*table.Cast<duckdb::SubqueryRef>().subquery->node, false);
+      case TableReferenceType::EXPRESSION_LIST: return Values(table.Cast<duckdb::ExpressionListRef>());
+      case TableReferenceType::TABLE_FUNCTION:
+        return TableFunction(table.Cast<duckdb::TableFunctionRef>().function);
+      case TableReferenceType::PIVOT: return Pivot(table.Cast<duckdb::PivotRef>());
+      case TableReferenceType::SHOW_REF:
+        if (auto& shown = table.Cast<duckdb::ShowRef>().query) Node(*shown, false);
+        return;
+      default: return;
+    }
+  }
+
+  void BaseTable(duckdb::BaseTableRef& table, size_t index) {
+    if (table.at_clause) RefuseAt(table.query_location, "AT (...)");
+    const auto clause = query_.partitions.find(index);
+    if (clause == query_.partitions.end()) return;
+    partitioned_.insert(index);
+    const duckdb::Value names =
+        duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, {clause->second.begin(), clause->second.end()});
+    table.at_clause = duckdb::make_uniq<duckdb::AtClause>(
+        kPartitionAtUnit, duckdb::make_uniq<duckdb::ConstantExpression>(names));
+  }
+
+  void Join(duckdb::JoinRef& join, size_t index) {
+    Table(*join.left);
+    Table(*join.right);
+    Condition(join.condition);
+    const bool keeps_one_side = join.type == duckdb::JoinType::SEMI || join.type == duckdb::JoinType::ANTI;
+    if (keeps_one_side && query_.tokens[index].Is("right")) std::swap(join.left, join.right);
+  }
+
+  void Values(duckdb::ExpressionListRef& rows) {
+    for (ParsedList& row : rows.values) {
+      for (Parsed& value : row) Expression(value);
+    }
+    for (size_t i = 0; i < rows.values[0].size(); ++i)
+      rows.expected_names.push_back("column_" + std::to_string(i));
+  }
+
+  void TableFunction(Parsed& call) {
+    RestoreSpelling(call, query_);
+    ParsedExpressionIterator::EnumerateChildren(*call, [&](Parsed& argument) {
+      const bool is_named = argument->GetExpressionType() == duckdb::ExpressionType::COMPARE_EQUAL;
+      expressions_.Rewrite(is_named ? argument->Cast<duckdb::ComparisonExpression>().right : argument);
+    });
+  }
+
+  void Pivot(duckdb::PivotRef& pivot) {
+    Table(*pivot.source);
+    for (Parsed& aggregate : pivot.aggregates) Expression(aggregate);
+    for (duckdb::PivotColumn& column : pivot.pivots) {
+      for (Parsed& key : column.pivot_expressions) Expression(key);
+    }
+  }
+
+  void Expression(Parsed& expression) {
+    RestoreSpelling(expression, query_);
+    expressions_.Rewrite(expression);
+  }
+
+  void Condition(Parsed& condition) {
+    if (!condition) return;
+    RestoreSpelling(condition, query_);
+    expressions_.RewriteCondition(condition);
+  }
+
+  const TranslatedTokens& query_;
+  ExpressionRewriter expressions_;
+  std::set<size_t> partitioned_;  // The keys of query_.partitions that were found to be tables.
+};
+
+}  // namespace
+
+void RewriteQuery(QueryNode& root, const TranslatedTokens& query, const QueryContext& context) {
+  QueryRewriter(query, context).Rewrite(root);
+}
+
+}  // namespace lechwe

@@ -95,6 +95,9 @@ Status PrintReport(const LoadArguments& arguments, const LoadReport& report, Sec
   for (const std::string& name : report.omissions.columns) {
     PrintNotice(std::format("Ignored the column '{}', which the table lacks.\n", name));
   }
+  if (report.omissions.title_rows > 0) {
+    PrintNotice(std::format("Skipped {} above a header.\n", Count(report.omissions.title_rows, "row")));
+  }
   if (report.omissions.empty_rows > 0) {
     PrintNotice(std::format("Skipped {}.\n", Count(report.omissions.empty_rows, "empty row")));
   }

@@ -154,7 +154,20 @@ class LayoutDetector {
     return width;
   }
 
+  // Whether a record reads as a row of the table, with a value that no name could be.
+  bool IsTypedRow(const SampleRecord& record) const {
+    bool typed = false;
+    for (const auto& [column, text] : std::views::zip(table_.columns, record.fields)) {
+      if (column.type.layout() == Layout::kBytes) continue;
+      const Result<Value> value = spelling_.Parse(column.type, Field::Of(text, FieldKind::kBare));
+      if (!value) return false;
+      typed |= !IsNull(*value) && !columns_.Find(text);
+    }
+    return typed && record.fields.size() >= table_.columns.size();
+  }
+
   size_t CountKnownNames(const SampleRecord& record) const {
+    if (IsTypedRow(record)) return 0;
     return std::ranges::count_if(record.fields,
                                  [&](const auto& name) { return columns_.Find(name).has_value(); });
   }
@@ -335,6 +348,7 @@ class LayoutDetector {
   CsvLayout LayoutOf(const CsvSample& sample, Header header, std::vector<std::string> names) const {
     CsvLayout layout{.dialect = sample.dialect, .names = std::move(names)};
     layout.data_begin = header ? sample.records[*header].next : from_;
+    layout.title_rows = header.value_or(0);
     const size_t width = layout.names.size();
     const auto records = std::span(sample.records).subspan(header.value_or(0));
     // Rows end in a separator if most of them do: a lone one more likely has a separator in a value.

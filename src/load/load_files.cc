@@ -194,6 +194,7 @@ class Loader {
 
   Status ScanCsv(TextScan scan, const OpenedInput& opened, const CsvLayout& layout) const {
     if (layout.names.empty()) return {};
+    scan.omissions.title_rows += layout.title_rows;
     scan.first_line += CountByte(opened.start.text.substr(0, layout.data_begin), layout.dialect.newline);
     opened.text->Skip(layout.data_begin);
     return scan.Run(*opened.text, *NewCsvFormat(layout, options_));

@@ -65,6 +65,7 @@ struct RecordBlock {
 struct Omissions {
   static constexpr size_t kMostColumns = 20;  // JSON may have new keys in every record.
 
+  uint64_t title_rows = 0;
   uint64_t empty_rows = 0;
   std::set<std::string> columns;
 
@@ -72,6 +73,7 @@ struct Omissions {
     if (columns.size() < kMostColumns) columns.emplace(name);
   }
   void Add(const Omissions& other) {
+    title_rows += other.title_rows;
     empty_rows += other.empty_rows;
     for (const std::string& name : other.columns) AddColumn(name);
   }

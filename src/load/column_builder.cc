@@ -91,8 +91,8 @@ void ColumnBuilder::AppendWith(std::span<const Field> fields, std::vector<FieldF
     if (quick_parse(field.text(), quick) && quick >= least && quick <= greatest) [[likely]] {
       out[row] = static_cast<T>(quick);
     } else if (field.is_null() || !standard || parser_.Parse(field.text(), out[row]) != ParseFault::kNone) {
-      Result<Value> value = field.is_null() ? ValueOfNull(field) : spelling_.Parse(schema_.type, field);
-      if (!value) faults.push_back({row, std::move(value).error().message});
+      const Result<Value> value = field.is_null() ? ValueOfNull(field) : spelling_.Parse(schema_.type, field);
+      if (!value) faults.push_back({row, value.error().message});
       const bool null = !value || IsNull(*value);
       out[row] = null ? T{} : ValueAs<T>(*value);
       if (null) column_.MarkNull(first + row);

@@ -53,7 +53,7 @@ CsvRecord CsvSplitter::Next(Field* out, size_t stride, size_t capacity) {
     for (; end < size && text[end] == separator; start = end + 1, end = finder_.Next()) {
       add(text + start, end - start, FieldKind::kBare);
     }
-    Field field = Field::Of({text + start, 0}, FieldKind::kBare);
+    Field field{.data = text + start, .kind = FieldKind::kBare};
     if (end < size && text[end] != dialect_.newline) {
       QuoteFault fault = QuoteFault::kNone;
       end = ReadFieldWithQuote(end, field, fault);

@@ -153,9 +153,8 @@ class JsonReader final : public RecordReader {
     simdjson::ondemand::document document;
     simdjson::ondemand::object object;
     auto error = parser_.iterate(record.data(), record.size(), record.size() + Buffer::kSlack).get(document);
-    if (error != simdjson::SUCCESS || (error = document.get_object().get(object)) != simdjson::SUCCESS) {
-      return Invalid(error);
-    }
+    if (error == simdjson::SUCCESS) error = document.get_object().get(object);
+    if (error != simdjson::SUCCESS) return Invalid(error);
     std::string_view unknown;
     size_t ordinal = 0;
     for (auto next : object) {
@@ -197,6 +196,10 @@ class JsonReader final : public RecordReader {
           layout_.columns ? layout_.columns->Find(name) : FindOrAddColumn(name);
       if (!column && !layout_.columns && !name.empty()) {
         return BadRow{{}, "", std::format("the objects have more than {} keys", kMaxFileColumns), true};
+      }
+      if (!column && !layout_.columns && !layout_.options.ignore_extra_columns) {
+        return BadRow{
+            {}, "", "an empty key cannot name a column (to leave it out, pass --ignore-extra-columns)"};
       }
       if (!column) omissions_.AddColumn(name);
       known = known_keys_.emplace(escaped, column).first;

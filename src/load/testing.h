@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "load/byte_stream.h"
 #include "load/text_scan.h"
 
@@ -41,7 +42,8 @@ inline std::string DescribeRow(const RecordReader& reader, const RecordBlock& bl
   for (size_t column = 0; column < reader.names().size(); ++column) {
     const Field& field = block.column(column)[row];
     if (field.kind == FieldKind::kAbsent) continue;
-    fields.push_back(reader.names()[column] + (field.is_null() ? "" : "=" + std::string(field.text())) + ";");
+    fields.push_back(LowerAscii(reader.names()[column]) +
+                     (field.is_null() ? "" : "=" + std::string(field.text())) + ";");
   }
   std::ranges::sort(fields);
   return std::ranges::fold_left(fields, std::string(), std::plus());

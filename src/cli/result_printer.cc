@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/display_text.h"
+#include "sql/statements/csv_writer.h"
 
 namespace lechwe {
 namespace {
@@ -197,42 +198,13 @@ class CsvPrinter final : public ResultPrinter {
   using ResultPrinter::ResultPrinter;
 
  private:
-  // Also quotes what a reader would take for NULL, or trim.
-  static bool NeedsQuotes(std::string_view text) {
-    return text.empty() || text == "\\N" || text == "NULL" || text.front() == ' ' || text.back() == ' ' ||
-           std::ranges::any_of(text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; });
-  }
-
-  static void AppendField(std::string_view text, std::string& out) {
-    if (!NeedsQuotes(text)) {
-      out += text;
-      return;
-    }
-    out += '"';
-    AppendEscaped(text, out, [](char c) { return c == '"'; }, [&](char) { out += "\"\""; });
-    out += '"';
-  }
-
-  void AppendHeader(std::string& out) override {
-    for (size_t i = 0; i < columns().size(); ++i) {
-      if (i > 0) out += ',';
-      AppendField(columns()[i].name, out);
-    }
-    out += '\n';
-  }
+  void AppendHeader(std::string& out) override { formatter_.AppendHeader(columns(), out); }
 
   void AppendRow(const RowBatch& batch, size_t row, uint64_t /*number*/, std::string& out) override {
-    for (size_t i = 0; i < batch.size(); ++i) {
-      if (i > 0) out += ',';
-      if (batch[i].IsNull(row)) continue;
-      if (batch[i].layout() == Layout::kBytes) {
-        AppendField(batch[i].At<std::string_view>(row), out);
-      } else {
-        AppendScalar(columns()[i].type, batch[i], row, out);
-      }
-    }
-    out += '\n';
+    formatter_.AppendRow(batch, row, out);
   }
+
+  CsvFormatter formatter_{syntax::CsvFormat()};
 };
 
 class JsonPrinter final : public ResultPrinter {

@@ -1,7 +1,6 @@
 #include "sql/statements/csv_writer.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "schema/parse_value.h"
@@ -24,64 +23,48 @@ std::string EscapeBytes(std::string_view bytes) {
   return text;
 }
 
-template <class T>
-void AppendInteger(T value, Buffer& out) {
-  constexpr size_t kMostDigits = 40;
-  char* begin = out.Extend(kMostDigits);
-  out.Resize(std::to_chars(begin, begin + kMostDigits, value).ptr - out.data());
-}
-
 }  // namespace
 
-CsvWriter::CsvWriter(syntax::CsvFormat format, File& file) : format_(std::move(format)), file_(file) {
+CsvFormatter::CsvFormatter(syntax::CsvFormat format) : format_(std::move(format)) {
   for (const char byte : format_.separator + "\"\r\n") special_[static_cast<uint8_t>(byte)] = true;
-  numbers_are_plain_ =
-      (format_.separator + format_.null_text).find_first_of("-0123456789") == std::string::npos;
 }
 
-Status CsvWriter::Begin(std::span<const ResultColumn> columns) {
+void CsvFormatter::AppendHeader(std::span<const ResultColumn> columns, std::string& out) {
   for (const ResultColumn& column : columns) types_.push_back(column.type);
-  if (!format_.header) return {};
+  if (!format_.header) return;
   for (const ResultColumn& column : columns) {
-    AddText(column.name);
-    text_.Append(&column == &columns.back() ? format_.line_end : format_.separator);
+    AppendText(column.name, out);
+    out += &column == &columns.back() ? format_.line_end : format_.separator;
   }
-  return Flush();
 }
 
-Status CsvWriter::Write(const RowBatch& rows) {
-  for (size_t row = 0; row < rows.front().size(); ++row) {
-    // Readers skip a row of empty fields.
-    if (format_.null_text.empty() &&
-        std::ranges::all_of(rows, [&](const Column& column) { return column.IsNull(row); })) {
-      text_.Append(kEscapedNull);
-    }
-    for (size_t index = 0; index < rows.size(); ++index) {
-      AddValue(types_[index], rows[index], row);
-      text_.Append(index + 1 == rows.size() ? format_.line_end : format_.separator);
-    }
+void CsvFormatter::AppendRow(const RowBatch& rows, size_t row, std::string& out) const {
+  // Readers skip a row of empty fields.
+  if (format_.null_text.empty() &&
+      std::ranges::all_of(rows, [&](const Column& column) { return column.IsNull(row); })) {
+    out += kEscapedNull;
   }
-  rows_ += rows.front().size();
-  return Flush();
+  for (size_t index = 0; index < rows.size(); ++index) {
+    AppendValue(types_[index], rows[index], row, out);
+    out += index + 1 == rows.size() ? format_.line_end : format_.separator;
+  }
 }
 
-void CsvWriter::AddValue(const Type& type, const Column& column, size_t row) {
+void CsvFormatter::AppendValue(const Type& type, const Column& column, size_t row, std::string& out) const {
   if (column.IsNull(row)) {
-    text_.Append(format_.null_text);
+    out += format_.null_text;
   } else if (type.is_text()) {
-    AddText(column.At<std::string_view>(row));
+    AppendText(column.At<std::string_view>(row), out);
   } else if (type.kind == TypeKind::kVarbinary) {
-    AddText(EscapeBytes(column.At<std::string_view>(row)));
-  } else if (type.is_integer() && numbers_are_plain_) {
-    VisitLayout(column.layout(), [&]<class T>() {
-      if constexpr (!kIsBytes<T> && !std::is_floating_point_v<T>) AppendInteger(column.At<T>(row), text_);
-    });
+    AppendText(EscapeBytes(column.At<std::string_view>(row)), out);
   } else {
-    AddText(FormatValue(type, column.ValueAt(row)));
+    const size_t start = out.size();
+    AppendValueText(type, column.ValueAt(row), out);
+    if (NeedsQuotes(std::string_view(out).substr(start))) out.insert(start, 1, '"').push_back('"');
   }
 }
 
-bool CsvWriter::NeedsQuotes(std::string_view text) const {
+bool CsvFormatter::NeedsQuotes(std::string_view text) const {
   // Bare, these would be read as NULL, trimmed, or dropped as a byte order mark.
   if (text.empty() || text == kEscapedNull || text == format_.null_text ||
       TrimSpaces(text).size() != text.size() || text.starts_with("\xEF\xBB\xBF")) {
@@ -90,23 +73,29 @@ bool CsvWriter::NeedsQuotes(std::string_view text) const {
   return std::ranges::any_of(text, [&](char byte) { return special_[static_cast<uint8_t>(byte)]; });
 }
 
-void CsvWriter::AddText(std::string_view text) {
+void CsvFormatter::AppendText(std::string_view text, std::string& out) const {
   if (!NeedsQuotes(text)) {
-    text_.Append(text);
+    out += text;
     return;
   }
-  text_.AppendFixed('"');
+  out += '"';
   for (const char byte : text) {
-    if (byte == '"') text_.AppendFixed('"');
-    text_.AppendFixed(byte);
+    if (byte == '"') out += '"';
+    out += byte;
   }
-  text_.AppendFixed('"');
+  out += '"';
 }
 
-Status CsvWriter::Flush() {
-  TRY(file_.Append(text_.view()));
-  text_.Clear();
-  return {};
+Status CsvWriter::Begin(std::span<const ResultColumn> columns) {
+  formatter_.AppendHeader(columns, text_);
+  return file_.Append(text_);
+}
+
+Status CsvWriter::Write(const RowBatch& rows) {
+  text_.clear();
+  for (size_t row = 0; row < rows.front().size(); ++row) formatter_.AppendRow(rows, row, text_);
+  rows_ += rows.front().size();
+  return file_.Append(text_);
 }
 
 }  // namespace lechwe

@@ -3,21 +3,40 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "base/buffer.h"
 #include "base/disk.h"
 #include "sql/statements/result_sink.h"
 #include "sql/statements/syntax.h"
 
 namespace lechwe {
 
-// Writes a result as RFC 4180 text that `lechwe load` reads back to the same values.
+// Turns a result into RFC 4180 text that `lechwe load` reads back to the same values.
+class CsvFormatter {
+ public:
+  explicit CsvFormatter(syntax::CsvFormat format);
+
+  // Call it first, even if the format has no header.
+  void AppendHeader(std::span<const ResultColumn> columns, std::string& out);
+  void AppendRow(const RowBatch& rows, size_t row, std::string& out) const;
+
+ private:
+  void AppendValue(const Type& type, const Column& column, size_t row, std::string& out) const;
+  void AppendText(std::string_view text, std::string& out) const;
+  bool NeedsQuotes(std::string_view text) const;
+
+  syntax::CsvFormat format_;
+  std::array<bool, 256> special_{};  // The bytes that a bare field cannot hold.
+  std::vector<Type> types_;
+};
+
 class CsvWriter : public ResultSink {
  public:
   // `file` must outlive the writer.
-  CsvWriter(syntax::CsvFormat format, File& file);
+  CsvWriter(syntax::CsvFormat format, File& file) : formatter_(std::move(format)), file_(file) {}
 
   Status Begin(std::span<const ResultColumn> columns) override;
   Status Write(const RowBatch& rows) override;
@@ -25,17 +44,9 @@ class CsvWriter : public ResultSink {
   uint64_t rows() const { return rows_; }
 
  private:
-  void AddValue(const Type& type, const Column& column, size_t row);
-  void AddText(std::string_view text);
-  bool NeedsQuotes(std::string_view text) const;
-  Status Flush();
-
-  syntax::CsvFormat format_;
+  CsvFormatter formatter_;
   File& file_;
-  std::array<bool, 256> special_{};  // The bytes that a bare field cannot hold.
-  bool numbers_are_plain_ = true;    // No integer can be taken for a separator or for NULL.
-  std::vector<Type> types_;
-  Buffer text_;
+  std::string text_;
   uint64_t rows_ = 0;
 };
 

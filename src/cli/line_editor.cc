@@ -37,14 +37,19 @@ class EditBuffer {
   bool MoveUp() const { return LineStart(cursor_) > 0 && MoveToLine(LineStart(LineStart(cursor_) - 1)); }
   bool MoveDown() const { return LineEnd(cursor_) < text_.size() && MoveToLine(LineEnd(cursor_) + 1); }
 
+  void MoveToLineStart() const { MoveTo(LineStart(cursor_)); }
+  void MoveToLineEnd() const { MoveTo(LineEnd(cursor_)); }
+
  private:
   size_t LineStart(size_t position) const { return text_.substr(0, position).rfind(L'\n') + 1; }
   size_t LineEnd(size_t position) const { return std::min(text_.find(L'\n', position), text_.size()); }
 
   bool MoveToLine(size_t start) const {
-    const size_t target = std::min(start + (cursor_ - LineStart(cursor_)), LineEnd(start));
-    el_cursor(editor_, static_cast<int>(target) - static_cast<int>(cursor_));
+    MoveTo(std::min(start + (cursor_ - LineStart(cursor_)), LineEnd(start)));
     return true;
+  }
+  void MoveTo(size_t position) const {
+    el_cursor(editor_, static_cast<int>(position) - static_cast<int>(cursor_));
   }
 
   EditLine* editor_;
@@ -98,6 +103,8 @@ LineEditor::LineEditor(std::filesystem::path history_file)
   Bind<&LineEditor::Drop>(L"lechwe-drop", {L"^C"});
   Bind<&LineEditor::Up>(L"lechwe-up", {L"\033[A", L"\033OA"});
   Bind<&LineEditor::Down>(L"lechwe-down", {L"\033[B", L"\033OB"});
+  Bind<&LineEditor::LineStart>(L"lechwe-line-start", {L"^A", L"\033[H", L"\033OH", L"\033[1~"});
+  Bind<&LineEditor::LineEnd>(L"lechwe-line-end", {L"^E", L"\033[F", L"\033OF", L"\033[4~"});
   for (const auto& [key, action] : {std::pair{kOlderEntryKey, L"ed-prev-history"},
                                     {kNewerEntryKey, L"ed-next-history"},
                                     {L"^I", L"ed-insert"},
@@ -160,6 +167,16 @@ unsigned char LineEditor::Down() {
   if (EditBuffer(editor_.get()).MoveDown()) return CC_CURSOR;
   el_wpush(editor_.get(), kNewerEntryKey);
   return CC_NORM;
+}
+
+unsigned char LineEditor::LineStart() {
+  EditBuffer(editor_.get()).MoveToLineStart();
+  return CC_CURSOR;
+}
+
+unsigned char LineEditor::LineEnd() {
+  EditBuffer(editor_.get()).MoveToLineEnd();
+  return CC_CURSOR;
 }
 
 // Enter moves the cursor past the text and ends the line.

@@ -48,6 +48,8 @@ class LineEditor {
   unsigned char Drop();
   unsigned char Up();
   unsigned char Down();
+  unsigned char LineStart();
+  unsigned char LineEnd();
   unsigned char End(LineEnding ending);
 
   std::filesystem::path history_file_;

@@ -5,6 +5,8 @@
 #include <format>
 #include <iterator>
 #include <string>
+#include <system_error>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -31,9 +33,12 @@ To look around: SHOW DATABASES; USE name; SHOW TABLES; DESC name; SHOW CREATE TA
 
 // Empty if history is not to be kept.
 std::filesystem::path HistoryFile() {
-  if (const char* file = secure_getenv("LECHWE_HISTORY")) return file;
-  const char* home = secure_getenv("HOME");
-  return home != nullptr ? std::filesystem::path(home) / ".lechwe_history" : std::filesystem::path();
+  std::filesystem::path file;
+  if (const char* home = std::getenv("HOME")) file = std::filesystem::path(home) / ".lechwe_history";
+  if (const char* chosen = std::getenv("LECHWE_HISTORY")) file = chosen;
+  // People turn history off with /dev/null, which saving would make owner-only.
+  std::error_code ignored;
+  return std::filesystem::is_other(file, ignored) ? "" : file;
 }
 
 // A line as a possible word of the shell's own: in lower case, without spaces or semicolons around it.

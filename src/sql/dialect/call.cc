@@ -47,6 +47,17 @@ bool ElementsCastAlike(const LogicalType& from, const LogicalType& to) {
          (source == Family::kText && (target == Family::kFloat || target == Family::kDate));
 }
 
+// Returns whether the expression is now a constant.
+bool Fold(duckdb::ClientContext& context, Bound& expression) {
+  if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_CONSTANT) return true;
+  Value value;
+  if (!expression->IsFoldable() ||
+      !duckdb::ExpressionExecutor::TryEvaluateScalar(context, *expression, value))
+    return false;
+  expression = Constant(std::move(value));
+  return true;
+}
+
 const Rule* FindRule(std::string_view name) {
   static constexpr Rule kRunKernel = {"", 0, kManyArguments,
                                       [](Call& call) { return call.Run(call.name(), call.TakeAll()); }};
@@ -75,7 +86,11 @@ Bound Dispatch(duckdb::FunctionBindExpressionInput& input) {
   const Rule* rule = FindRule(call.name());
   if (rule == nullptr) call.Refuse("the function " + call.name());
   if (call.size() < rule->least_arguments || call.size() > rule->most_arguments) call.RejectArity();
-  return rule->bind(call);
+  Bound bound = rule->bind(call);
+  // DuckDB evaluates constant arguments at each call that it binds, which is quadratic unless they are
+  // folded.
+  Fold(input.context, bound);
+  return bound;
 }
 
 }  // namespace
@@ -150,15 +165,8 @@ void RefuseAt(duckdb::optional_idx location, const std::string& feature) {
 Bound Constant(Value value) { return duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)); }
 
 std::optional<Value> Call::ValueOf(size_t i) {
-  if (arguments_[i]->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT) {
-    Value value;
-    if (!arguments_[i]->IsFoldable() ||
-        !duckdb::ExpressionExecutor::TryEvaluateScalar(context_, *arguments_[i], value)) {
-      return std::nullopt;
-    }
-    arguments_[i] = Constant(std::move(value));
-  }
-  return arguments_[i]->Cast<duckdb::BoundConstantExpression>().value;
+  if (!Fold(context_, arguments_[i])) return std::nullopt;
+  return Evaluate(*arguments_[i]);
 }
 
 BoundList Call::TakeAllAs(const LogicalType& type) {

@@ -50,6 +50,23 @@ std::string_view Before(std::string_view text, std::string_view mark) {
 // The first thing in double quotes.
 std::string_view QuotedIn(std::string_view text) { return Before(text.substr(text.find('"') + 1), "\""); }
 
+// A result column is given its own name as an alias, which DuckDB falls back on when no table has the column.
+bool IsUnknownColumn(const duckdb::ErrorData& error) {
+  const std::string& message = error.RawMessage();
+  return error.Type() == ExceptionType::BINDER &&
+         (message.starts_with("Referenced column") ||
+          message.contains("cannot be referenced before it is defined") ||
+          message.contains("self-referential alias"));
+}
+
+std::optional<size_t> FirstMention(std::string_view name, std::string_view query) {
+  Lexer lexer(query);
+  for (Result<Token> token = lexer.Next(); token && token->kind != TokenKind::kEnd; token = lexer.Next()) {
+    if (token->IsName() && token->value == name) return token->offset;
+  }
+  return std::nullopt;
+}
+
 Error CauseOf(const duckdb::ErrorData& error) {
   const std::string_view message = Before(Before(error.RawMessage(), "\n\nLINE "), "\n\nStack Trace");
   const std::string subtype = Detail(error, "error_subtype");
@@ -63,13 +80,10 @@ Error CauseOf(const duckdb::ErrorData& error) {
     return {ErrorKind::kInvalid,
             std::format("{} does not take these arguments: {}", name, Detail(error, "call"))};
   }
-  // A result column is given its own name as an alias, which DuckDB falls back on when no table has the
-  // column.
-  if (message.contains("cannot be referenced before it is defined") ||
-      message.contains("self-referential alias")) {
+  if (IsUnknownColumn(error)) {
     return {ErrorKind::kInvalid, std::format("unknown column \"{}\"", QuotedIn(message))};
   }
-  if (message.starts_with("Max expression depth limit")) {
+  if (message.starts_with("Max expression depth limit") || message.starts_with("memory exhausted")) {
     return {ErrorKind::kInvalid,
             std::format("the query's syntax tree is more than {} levels deep", kMaxTreeDepth)};
   }
@@ -87,15 +101,14 @@ Error At(Error error, std::string_view query, std::optional<size_t> offset) {
 Error ExplainSyntaxError(const duckdb::ErrorData& error, std::string_view query,
                          const TranslatedTokens& translated) {
   const std::optional<size_t> position = PositionOf(error);
-  const Token& token =
-      position ? translated.tokens[translated.IndexAtSqlOffset(*position)] : translated.tokens.back();
-  if (!error.RawMessage().starts_with("syntax error")) {
-    return At(CauseOf(error), query, position.transform([&](size_t) { return token.offset; }));
+  const Token& token = translated.tokens[translated.IndexAtSqlOffset(position.value_or(0))];
+  if (error.RawMessage() == "syntax error at end of input") {
+    return At({ErrorKind::kInvalid, "syntax error at the end of the query"}, query, query.size());
   }
-  const Token& near = position ? token : translated.tokens[0];
-  const std::string place =
-      near.kind == TokenKind::kEnd ? "the end of the query" : QuoteForMessage(near.text);
-  return At({ErrorKind::kInvalid, "syntax error at " + place}, query, near.offset);
+  if (error.RawMessage().starts_with("syntax error")) {
+    return At({ErrorKind::kInvalid, "syntax error at " + QuoteForMessage(token.text)}, query, token.offset);
+  }
+  return At(CauseOf(error), query, position ? std::optional(token.offset) : std::nullopt);
 }
 
 }  // namespace
@@ -147,7 +160,9 @@ Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_v
 }
 
 Error ExplainQueryError(const duckdb::ErrorData& error, std::string_view query) {
-  return At(CauseOf(error), query, PositionOf(error));
+  std::optional<size_t> position = PositionOf(error);
+  if (!position && IsUnknownColumn(error)) position = FirstMention(QuotedIn(error.RawMessage()), query);
+  return At(CauseOf(error), query, position);
 }
 
 }  // namespace lechwe

@@ -14,6 +14,7 @@
 #include "sql/bridge/attach.h"
 #include "sql/dialect/call.h"
 #include "sql/dialect/expression_rewriter.h"
+#include "sql/dialect/query_limits.h"
 
 namespace lechwe {
 namespace {
@@ -54,7 +55,8 @@ void PreferAliases(ParsedExpression& expression, const Aliases& aliases) {
 class QueryRewriter {
  public:
   QueryRewriter(const TranslatedTokens& query, const QueryContext& context)
-      : query_(query), expressions_(query, context, [this](QueryNode& subquery) { Node(subquery, false); }) {}
+      : query_(query),
+        expressions_(query, context, [this](QueryNode& subquery) { Apart(subquery, false); }) {}
 
   void Rewrite(QueryNode& root) {
     Node(root, true);
@@ -67,15 +69,22 @@ class QueryRewriter {
   }
 
  private:
+  // For a node whose tables are not joined with those around it.
+  void Apart(QueryNode& node, bool names_result) {
+    const size_t outer_joins = std::exchange(joins_, 0);
+    Node(node, names_result);
+    joins_ = outer_joins;
+  }
+
   // `names_result` is whether the node's columns give the whole query's their names.
   void Node(QueryNode& node, bool names_result) {
-    for (auto& [name, table] : node.cte_map.map) Node(*table->query->node, false);
+    for (auto& [name, table] : node.cte_map.map) Apart(*table->query->node, false);
     Aliases aliases;
     if (node.type == QueryNodeType::SELECT_NODE) {
       Select(node.Cast<duckdb::SelectNode>(), names_result, aliases);
     } else if (node.type == QueryNodeType::SET_OPERATION_NODE) {
       for (auto& branch : node.Cast<duckdb::SetOperationNode>().children)
-        Node(*branch, std::exchange(names_result, false));
+        Apart(*branch, std::exchange(names_result, false));
     } else if (node.type == QueryNodeType::RECURSIVE_CTE_NODE) {
       Node(*node.Cast<duckdb::RecursiveCTENode>().left, false);
       Node(*node.Cast<duckdb::RecursiveCTENode>().right, false);
@@ -90,7 +99,12 @@ class QueryRewriter {
   }
 
   void Select(duckdb::SelectNode& select, bool names_result, Aliases& aliases) {
+    if (select_lists_ > kMaxSelectListNesting) {
+      throw duckdb::BinderException("subqueries nest more than %d deep in select lists",
+                                    kMaxSelectListNesting);
+    }
     Table(*select.from_table);
+    ++select_lists_;
     for (Parsed& item : select.select_list) {
       RestoreSpelling(item, query_);
       // DuckDB's own name for a column differs at most in case, and an alias would hide an outer query's
@@ -103,6 +117,7 @@ class QueryRewriter {
       expressions_.Rewrite(item);
       if (has_alias) aliases[item->GetAlias()] = CountNodes(*item) + borrowed;
     }
+    --select_lists_;
     for (Parsed& key : select.groups.group_expressions) {
       CountAliasUses(*key, aliases);
       Expression(key);
@@ -159,6 +174,9 @@ class QueryRewriter {
   }
 
   void Join(duckdb::JoinRef& join, size_t index) {
+    if (++joins_ >= kMaxJoinedTables) {
+      throw duckdb::BinderException(join, "the query joins more than %d tables", kMaxJoinedTables);
+    }
     Table(*join.left);
     Table(*join.right);
     Condition(join.condition);
@@ -203,6 +221,8 @@ class QueryRewriter {
 
   const TranslatedTokens& query_;
   ExpressionRewriter expressions_;
+  size_t joins_ = 0;              // In the FROM clause being rewritten.
+  size_t select_lists_ = 0;       // Around the node being rewritten.
   std::set<size_t> partitioned_;  // The keys of query_.partitions that were found to be tables.
 };
 

@@ -138,6 +138,14 @@ class NameWriter {
         Write(*parts[0]);
         break;
       case ExpressionClass::LAMBDA: WriteOperands(parts, "->"); break;
+      case ExpressionClass::SUBQUERY:
+        if (!parts.empty()) {
+          WriteOperand(*parts[0]);
+          name_ += ' ';
+        }
+        // NOT IN starts at its NOT, which the enclosing expression has written.
+        WriteAsTyped(IndexOf(expression, query_) + (TokenOf(expression, query_).Is("not") ? 1 : 0));
+        break;
       default: WriteAsTyped(expression);
     }
   }
@@ -218,9 +226,10 @@ class NameWriter {
   }
 
   // Writes the tokens from the expression's first to the end of its brackets or CASE, and any OVER or FILTER.
-  void WriteAsTyped(const ParsedExpression& expression) {
+  void WriteAsTyped(const ParsedExpression& expression) { WriteAsTyped(IndexOf(expression, query_)); }
+
+  void WriteAsTyped(size_t first) {
     const std::vector<Token>& tokens = query_.tokens;
-    const size_t first = IndexOf(expression, query_);
     int depth = 0;
     bool has_opened = false;
     for (size_t i = first; tokens[i].kind != TokenKind::kEnd && name_.size() <= kMaxNameBytes; ++i) {

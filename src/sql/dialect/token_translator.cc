@@ -237,7 +237,7 @@ class TokenTranslator {
   Status Keyword() {
     const Token& word = Peek();
     scope().in_comparison = false;
-    if (IsAmong(word, " and or when ")) TRY(CountCondition());
+    if (IsAmong(word, " and or ")) TRY(CountCondition());
     if (word.Is("when") && std::exchange(scope().in_case_operand, false)) return Lead("THEN NULL WHEN");
     if (IsAmong(word, " on using ") && scope().clause == Clause::kFrom) {
       scope().join_lacks_on = false;
@@ -246,6 +246,9 @@ class TokenTranslator {
     if (!IsAmong(word, kClauseWords) || (word.Is("from") && Back().Is("distinct"))) return Lead(word.text);
 
     TRY(EndOperand());
+    if (word.Is("select") && ++selects_ > kMaxSelects) {
+      return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
+    }
     const bool starts_tables = word.Is("from") && (scope().clause == Clause::kSelectList || !after_operand_);
     scope().clause = word.Is("select") ? Clause::kSelectList : starts_tables ? Clause::kFrom : Clause::kOther;
     if (word.Is("limit") && Peek(1).kind == TokenKind::kNumber && Peek(2).Is(",")) {
@@ -373,9 +376,8 @@ class TokenTranslator {
   }
 
   Status CountCondition() {
-    if (++conditions_ <= kMaxConditions) return {};
-    return Invalid(
-        std::format("the query has more than {} of AND, OR and WHEN: use IN or a join", kMaxConditions));
+    if (++conditions_ <= kMaxAndsAndOrs) return {};
+    return Invalid(std::format("the query has more than {} of AND and OR: use IN or a join", kMaxAndsAndOrs));
   }
 
   Scope& Open(Opener opener) { return scopes_.emplace_back(Scope{.opener = opener, .start = index_}); }
@@ -416,6 +418,7 @@ class TokenTranslator {
   size_t index_ = 0;       // Of the next token.
   size_t name_start_ = 0;  // The index of the first token of the latest, perhaps qualified, name.
   size_t conditions_ = 0;
+  size_t selects_ = 0;
   bool after_operand_ = false;
 };
 

@@ -24,8 +24,8 @@ def cache_folder() -> Path:
     return Path(os.environ["LECHWE_CACHE"]) / "bench"
 
 
-def positive[T: (int, float)](kind: Callable[[str], T]) -> Callable[[str], T]:
-    def positive_number(text: str) -> T:
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def positive_number(text: str) -> float:
         if not kind(text) > 0:
             raise ValueError(text)
         return kind(text)

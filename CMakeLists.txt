@@ -16,18 +16,25 @@ add_custom_target(tests)
 add_subdirectory(tests/raft_link)
 
 # The layers, lowest first. docs/architecture.md gives each one's job.
-lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c)
+lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c simdjson::simdjson)
 
-lechwe_layer(schema USES base)
+lechwe_layer(schema USES base PRIVATE hwy::hwy_contrib)
 target_compile_options(lechwe_schema PRIVATE -O3)
 
 lechwe_layer(store USES base PRIVATE absl::flat_hash_map)
 
+lechwe_layer(segment USES schema store PRIVATE hwy::hwy absl::flat_hash_map zstd::libzstd_shared)
+target_compile_options(lechwe_segment PRIVATE -O3)
+
+lechwe_layer(lake USES segment)
+
 lechwe_layer(log USES base)
+
+lechwe_layer(tablet USES lake)
 
 lechwe_layer(catalog USES schema)
 
-lechwe_layer(engine USES catalog)
+lechwe_layer(engine USES catalog log tablet)
 
 lechwe_layer(sql USES engine PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)

@@ -94,4 +94,15 @@ class Buffer {
   size_t capacity_ = 0;  // Without the slack.
 };
 
+// Copies between Buffers and returns the end of the copy. It uses their slack, so that short values need no call.
+inline char* CopyWithSlack(std::string_view bytes, char* out) {
+  constexpr size_t kShort = 32;
+  if (bytes.size() <= kShort) {
+    std::memcpy(out, bytes.data(), kShort);  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  } else {
+    std::memcpy(out, bytes.data(), bytes.size());
+  }
+  return out + bytes.size();
+}
+
 }  // namespace lechwe

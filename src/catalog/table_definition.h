@@ -2,18 +2,20 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
 #include "base/error.h"
+#include "base/id.h"
 #include "schema/schema.h"
 
 namespace lechwe {
 
-// Databases, tables, partitions, tablets and transactions draw their ids from one counter.
-using Id = uint64_t;
+inline constexpr size_t kMaxColumns = 10'000;
+inline constexpr size_t kMaxTablets = 65'536;  // In one table.
 
 // The rows with lower <= (range columns) < upper. A bound has one value for each range column, or is
 // empty where the range is open. NULL counts as its type's least value.
@@ -51,5 +53,8 @@ Status CheckDatabaseName(std::string_view name);
 // Checks every rule that a new table must meet, whichever door it came through, and returns it in normal
 // form: partitions in range order, and one partition named after the table if it is not partitioned.
 Result<TableDefinition> CheckNewTable(TableDefinition table);
+
+// The positions of the partitions with these names, in any case: ascending, and each once.
+Result<std::vector<size_t>> FindPartitions(const TableDefinition& table, std::span<const std::string> names);
 
 }  // namespace lechwe

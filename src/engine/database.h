@@ -15,6 +15,8 @@
 
 namespace lechwe {
 
+class Journal;
+
 inline constexpr std::string_view kDefaultDatabase = "default";
 
 struct DatabaseOptions {
@@ -33,7 +35,8 @@ class Database {
                                                 const DatabaseOptions& options = {});
   ~Database();
 
-  // Writes a checkpoint, so that the next open replays nothing. Skipping it loses no data.
+  // Writes a checkpoint, so that the next open replays nothing. Skipping it loses no data. No change may
+  // follow it.
   Status Close();
 
   // The present state, which never changes under its holder. Release it before the Database.
@@ -51,6 +54,12 @@ class Database {
   Result<std::unique_ptr<Load>> BeginLoad(std::string_view database, std::string_view table);
   // The table appears, with its rows, when the load commits.
   Result<std::unique_ptr<Load>> BeginCreateAndLoad(std::string_view database, TableDefinition table);
+
+ private:
+  Database(std::unique_ptr<Journal> journal, const DatabaseOptions& options);
+
+  const std::unique_ptr<Journal> journal_;
+  const DatabaseOptions options_;
 };
 
 }  // namespace lechwe

@@ -1,15 +1,22 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
+#include "catalog/partitioner.h"
 #include "catalog/table_definition.h"
+#include "engine/snapshot.h"
 #include "schema/column.h"
 
 namespace lechwe {
+
+class Journal;
+class LoadBuffer;
 
 struct RejectedRow {
   size_t row;          // In the batch.
@@ -32,6 +39,14 @@ struct LoadSummary {
 // Commit; destroying a Load without it deletes what it wrote.
 class Load {
  public:
+  struct Target {
+    std::string database;
+    std::shared_ptr<const Table> table;
+    bool is_new;  // The table is not in the catalog until the load commits.
+  };
+
+  // See Database::BeginLoad.
+  Load(Journal& journal, Target target, Id transaction, uint64_t buffer_bytes);
   ~Load();
 
   const TableDefinition& table() const;
@@ -49,6 +64,18 @@ class Load {
 
   // Makes all rows visible at one timestamp, in every partition, or none of them.
   Result<LoadSummary> Commit();
+
+ private:
+  Status CheckTarget(const Snapshot& snapshot, const std::vector<size_t>& tablets) const;
+
+  Journal& journal_;
+  const Target target_;
+  const Id transaction_;
+  const int64_t start_micros_;  // CURRENT_TIMESTAMP, for all of its rows.
+  const Partitioner partitioner_;
+  mutable std::atomic<uint64_t> routed_batches_ = 0;
+  const std::unique_ptr<LoadBuffer> buffer_;
+  bool is_handed_over_ = false;
 };
 
 }  // namespace lechwe

@@ -9,21 +9,12 @@ void AppendBytesRows(const Column& source, std::span<const uint32_t> rows, Buffe
   const uint32_t* offsets = source.offsets();
   size_t total = 0;
   for (const uint32_t row : rows) total += offsets[row + 1] - offsets[row];
-  size_t end = bytes.size();
-  bytes.Extend(total);
-  char* out = bytes.data();
-  const char* in = source.bytes().data();
+  char* out = bytes.Extend(total);
+  const char* const first = bytes.data();
+  const char* const in = source.bytes().data();
   for (const uint32_t row : rows) {
-    // Both buffers have slack, and a copy of fixed size needs no call.
-    constexpr size_t kShort = 32;
-    const size_t size = offsets[row + 1] - offsets[row];
-    if (size <= kShort) {
-      std::memcpy(out + end, in + offsets[row], kShort);
-    } else {
-      std::memcpy(out + end, in + offsets[row], size);
-    }
-    end += size;
-    *ends++ = static_cast<uint32_t>(end);
+    out = CopyWithSlack({in + offsets[row], offsets[row + 1] - offsets[row]}, out);
+    *ends++ = static_cast<uint32_t>(out - first);
   }
 }
 

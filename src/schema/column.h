@@ -43,8 +43,9 @@ class Column {
   std::span<const T> values() const {
     return {data_.As<T>(), size_};
   }
-  // kBytes only: row i is bytes()[offsets()[i], offsets()[i + 1]). Buffer's slack follows the bytes.
+  // Of all values. Buffer's slack follows them.
   std::string_view bytes() const { return data_.view(); }
+  // kBytes only: row i is bytes()[offsets()[i], offsets()[i + 1]).
   const uint32_t* offsets() const { return offsets_.As<uint32_t>(); }
 
   template <class T>
@@ -76,6 +77,12 @@ class Column {
     AddRows(rows);
     fill(data_, reinterpret_cast<uint32_t*>(offsets_.Extend(rows * sizeof(uint32_t))));
     CHECK(data_.size() <= UINT32_MAX);
+  }
+
+  // Makes room for this many rows in all, whose values take this many bytes.
+  void Reserve(size_t rows, size_t bytes) {
+    data_.Reserve(bytes);
+    if (layout_ == Layout::kBytes) offsets_.Reserve((rows + 1) * sizeof(uint32_t));
   }
 
   void MarkNull(size_t row);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <compare>
 #include <string>
 #include <type_traits>
 #include <variant>
 
+#include "base/hash.h"
 #include "schema/type.h"
 
 namespace lechwe {
@@ -42,6 +44,18 @@ Value MakeValue(T value) {
     return std::string(value);
   } else {
     return static_cast<std::conditional_t<std::is_floating_point_v<T>, double, Int128>>(value);
+  }
+}
+
+// Values of one layout that are the same bit for bit hash alike, as do equal integers of any layout.
+template <class T>
+uint64_t HashOf(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return Hash(std::bit_cast<int64_t>(static_cast<double>(value)));
+  } else if constexpr (sizeof(T) < sizeof(int64_t)) {
+    return Hash(int64_t{value});
+  } else {
+    return Hash(value);
   }
 }
 

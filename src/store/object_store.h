@@ -42,4 +42,10 @@ class ObjectStore {
   virtual std::string Locate(std::string_view name) const = 0;
 };
 
+// For reading an object that durable metadata names: its absence is damage.
+inline Result<Buffer> MustExist(Result<Buffer> read) {
+  if (!read && read.error().kind == ErrorKind::kNotFound) read.error().kind = ErrorKind::kCorrupt;
+  return read;
+}
+
 }  // namespace lechwe

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/state.h"
+
+namespace lechwe {
+
+// Deletes what a crash or a failed change left in the store: objects that neither a current version, an
+// earlier one nor the pending load accounts for. Where metadata cannot be read it leaves the partition alone.
+// Requires that nothing else is writing.
+Status SweepLeftovers(const State& state);
+
+}  // namespace lechwe

@@ -1,0 +1,73 @@
+#include "engine/table_scan.h"
+
+#include <algorithm>
+
+#include "catalog/partitioner.h"
+
+namespace lechwe {
+namespace {
+
+// Enough morsels that threads finish together, each long enough to fill batches with sparse rows.
+constexpr size_t kMorselsPerThread = 8;
+constexpr size_t kMinMorselPages = 2;
+constexpr size_t kMaxMorselPages = 64;
+
+}  // namespace
+
+std::string PruningCounts::ToString() const {
+  return std::format("{} of {} partitions, {} of {} tablets, {} of {} segments", partitions_kept, partitions, tablets_kept,
+                     tablets, segments_kept, segments);
+}
+
+Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::vector<size_t>>& partitions,
+                                  std::span<const Predicate> predicates, size_t threads) {
+  const TableDefinition& definition = table.definition();
+  const Partitioner partitioner(definition);
+  const std::optional<uint32_t> only_bucket = partitioner.BucketOf(predicates);
+  TableScan scan;
+  scan.counts_.partitions = definition.partitions.size();
+  for (size_t partition = 0; partition < definition.partitions.size(); ++partition) {
+    if (partitions && !std::ranges::binary_search(*partitions, partition)) continue;
+    if (!partitioner.MayMatch(partition, predicates)) continue;
+    ++scan.counts_.partitions_kept;
+    scan.counts_.tablets += definition.buckets;
+    for (size_t bucket = 0; bucket < definition.buckets; ++bucket) {
+      if (only_bucket.value_or(bucket) != bucket) continue;
+      ++scan.counts_.tablets_kept;
+      TRY(scan.AddTablet(table.tablets()[(partition * definition.buckets) + bucket], predicates));
+    }
+  }
+  scan.CutMorsels(threads);
+  return scan;
+}
+
+Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> predicates) {
+  const TabletVersion& version = *versions_.emplace_back(TRY(tablet.Read()));
+  counts_.segments += version.segments.size();
+  for (const LiveSegment& segment : version.segments) {
+    if (segment.live_rows == 0) continue;
+    const SegmentReader* reader = TRY(segment.file->Open());
+    bool may_match = true;
+    for (const Predicate& predicate : predicates) {
+      const Zone& zone = TRY(reader->FindColumn(predicate.column()))->summary.zone;
+      may_match = may_match && predicate.Covers(zone) != Coverage::kNone;
+    }
+    if (!may_match) continue;
+    ++counts_.segments_kept;
+    morsels_.push_back({&segment, reader, 0, reader->footer().page_count()});
+  }
+  return {};
+}
+
+void TableScan::CutMorsels(size_t threads) {
+  size_t pages = 0;
+  for (const Morsel& segment : morsels_) pages += segment.end_page;
+  const size_t step = std::clamp(pages / (threads * kMorselsPerThread), kMinMorselPages, kMaxMorselPages);
+  for (const Morsel& segment : std::exchange(morsels_, {})) {
+    for (size_t first = 0; first < segment.end_page; first += step) {
+      morsels_.push_back({segment.segment, segment.reader, first, std::min(first + step, segment.end_page)});
+    }
+  }
+}
+
+}  // namespace lechwe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/id.h"
+
+// The layout of a volume. The names are StarRocks'; the contents are not.
+//
+//   <cluster uuid>/db<database>/<table>/<partition>/data/<transaction>_<uuid>.dat or .redo
+//                                                   meta/<tablet>_<version>.meta
+//                                                   log/<tablet>_<transaction>.log
+//   <cluster uuid>/catalog/<number>.checkpoint
+//
+// Each function gives the part of a name that follows its folder's.
+
+namespace lechwe {
+
+inline constexpr std::string_view kSegmentSuffix = ".dat";
+inline constexpr std::string_view kRedoSuffix = ".redo";
+inline constexpr std::string_view kMetadataSuffix = ".meta";
+inline constexpr std::string_view kTransactionLogSuffix = ".log";
+inline constexpr std::string_view kCheckpointSuffix = ".checkpoint";
+
+std::string DatabaseFolderName(Id database);
+// Of a table or a partition.
+std::string FolderName(Id id);
+
+std::string DataName(Id transaction, std::string_view uuid, std::string_view suffix);
+std::string MetadataName(Id tablet, uint64_t version);
+std::string TransactionLogName(Id tablet, Id transaction);
+std::string CheckpointName(uint64_t number);
+
+}  // namespace lechwe

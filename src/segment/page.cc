@@ -1,0 +1,211 @@
+#include "segment/page.h"
+
+#include <algorithm>
+
+#include "segment/floats.h"
+#include "segment/integers.h"
+#include "segment/strings.h"
+
+namespace lechwe {
+namespace {
+
+void ReadValues(Block block, const Picks& picks, Column& out) {
+  VisitLayout(out.layout(), [&]<class T>() {
+    if constexpr (kIsBytes<T>) {
+      ReadStrings(block, picks, out);
+    } else if constexpr (std::is_integral_v<T>) {
+      ReadIntegers(block, picks, out.Extend<T>(picks.count()));
+    } else {
+      ReadFloats(block, picks, out.Extend<T>(picks.count()));
+    }
+  });
+}
+
+// What a block's values are tested by: the integer form if there is one, else the predicate.
+struct Condition {
+  std::optional<IntegerTest> integers;
+  const Predicate* predicate = nullptr;
+};
+
+void FilterBlock(Block block, Layout layout, const Condition& condition, Selection& selection);
+
+void FilterDecoded(Block block, Layout layout, const Condition& condition, Selection& selection) {
+  Column values(layout);
+  ReadValues(block, selection, values);
+  PageBits verdicts;
+  if (condition.integers) {
+    condition.integers->Test(values, verdicts.data());
+  } else {
+    condition.predicate->Test(values, verdicts.data());
+  }
+  selection.Refine(verdicts);
+}
+
+// Moves the test into the space of the codes, and tests them where they lie.
+void FilterPacked(const PackedBlock<int64_t>& block, const IntegerTest& test, Selection& selection) {
+  const Int128 top = block.base + (Int128{block.step} * LowBits(block.width));
+  const Int128 lower = std::max<Int128>(test.lower, block.base);
+  const Int128 upper = std::min(test.upper, top);
+  if (lower > upper) return selection.Clear();
+  const auto first = static_cast<uint64_t>((lower - block.base + block.step - 1) / block.step);
+  const auto last = static_cast<uint64_t>((upper - block.base) / block.step);
+  if (first > last) return selection.Clear();
+  const kernels::CodeTest codes_test{static_cast<uint32_t>(first), static_cast<uint32_t>(last - first), test.bitmap,
+                                     test.bitmap != nullptr ? static_cast<uint32_t>(lower - test.bitmap_base) : 0};
+
+  // Comparing is cheaper than picking codes out first; looking them up in a large bitmap is not.
+  const bool is_costly = test.bitmap != nullptr && last - first >= 512;
+  PageBits verdicts;
+  if (selection.count() * (is_costly ? 1.5 : 24) >= block.count) {
+    kernels::Test(block.plane(0), block.count, codes_test, verdicts.data());
+    selection.Intersect(verdicts.data());
+  } else {
+    PageArray<uint32_t> codes;
+    ReadCodes(block.plane(0), block.count, selection, codes.data());
+    kernels::Test({codes.data(), 32}, selection.count(), codes_test, verdicts.data());
+    selection.Refine(verdicts);
+  }
+}
+
+// Tests each run once.
+void FilterRuns(Block block, Layout layout, const Condition& condition, Selection& selection) {
+  Selection runs(block.first().count());
+  FilterBlock(block.first(), layout, condition, runs);
+  PageBits scratch;
+  PageBits verdicts;
+  kernels::SpreadOverRuns(RunStarts(block, scratch), runs.bits(), selection.words(), verdicts.data());
+  selection.Intersect(verdicts.data());
+}
+
+// Tests each entry once.
+void FilterDictionary(Block block, Layout layout, const Condition& condition, Selection& selection) {
+  Selection entries(block.first().count());
+  FilterBlock(block.first(), layout, condition, entries);
+  if (entries.count() == 0) return selection.Clear();
+  if (entries.count() == entries.size()) return;
+  const std::span<const uint32_t> passing = entries.rows();
+  const bool is_range = passing.back() - passing.front() + 1 == passing.size();
+  const IntegerTest codes_test{passing.front(), passing.back(), is_range ? nullptr : entries.bits()};
+  FilterBlock(block.first().next(), Layout::kInt32, {codes_test}, selection);
+}
+
+void FilterBlock(Block block, Layout layout, const Condition& condition, Selection& selection) {
+  if (block.encoding() == Encoding::kPacked && condition.integers && layout != Layout::kInt128) {
+    // Every narrower type stores its base as an int64_t too.
+    const PackedBlock<int64_t> packed(block);
+    if (packed.width > 0 && packed.width <= 32 && (packed.step == 1 || condition.integers->bitmap == nullptr)) {
+      return FilterPacked(packed, *condition.integers, selection);
+    }
+  } else if (block.encoding() == Encoding::kRuns && block.first().count() <= 4 * selection.count()) {
+    return FilterRuns(block, layout, condition, selection);
+  } else if (block.encoding() == Encoding::kDictionary && block.first().count() <= selection.count()) {
+    return FilterDictionary(block, layout, condition, selection);
+  }
+  FilterDecoded(block, layout, condition, selection);
+}
+
+double CostOf(Block block, const std::optional<IntegerTest>& integers) {
+  constexpr double kSpread = 0.3;
+  constexpr double kLookUp = 4;
+  constexpr double kDecodeNumber = 10;
+  constexpr double kDecodeString = 60;
+  const auto inner_cost = [&] {
+    return CostOf(block.first(), integers) * static_cast<double>(block.first().count()) / static_cast<double>(block.count());
+  };
+  switch (block.encoding()) {
+    case Encoding::kPacked: return !integers ? kDecodeNumber : integers->bitmap != nullptr ? kLookUp : 1;
+    case Encoding::kRuns: return kSpread + inner_cost();
+    case Encoding::kDictionary: return 1 + inner_cost();
+    case Encoding::kDelta:
+    case Encoding::kAlp:
+    case Encoding::kFloatBits: return kDecodeNumber;
+    default: return kDecodeString;
+  }
+}
+
+}  // namespace
+
+Page::Page(const char* bytes, size_t rows, const Zone& zone, Layout layout) : zone_(&zone), layout_(layout) {
+  if (!zone.has_values()) return;
+  if (zone.nulls > 0) {
+    present_ = reinterpret_cast<const uint64_t*>(bytes);
+    bytes += 8 * WordsFor(rows);
+  }
+  block_.emplace(bytes);
+}
+
+template <class Visit>
+void Page::ForEachNull(const Picks& picks, Visit visit) const {
+  if (present_ == nullptr) return;
+  if (picks.is_all()) {
+    for (size_t word = 0; word < WordsFor(picks.count()); ++word) {
+      uint64_t nulls = ~present_[word] & LowBits(std::min<size_t>(64, picks.count() - (64 * word)));
+      for (; nulls != 0; nulls &= nulls - 1) visit((64 * word) + std::countr_zero(nulls));
+    }
+    return;
+  }
+  const std::span<const uint32_t> rows = picks.rows();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (!TestBit(present_, rows[i])) visit(i);
+  }
+}
+
+void Page::Read(const Picks& picks, Column& out) const {
+  if (!block_) {
+    for (size_t i = 0; i < picks.count(); ++i) out.AppendNull();
+    return;
+  }
+  const size_t first = out.size();
+  ReadValues(*block_, picks, out);
+  ForEachNull(picks, [&](size_t i) { out.MarkNull(first + i); });
+}
+
+bool Page::IsWorthCoding(const Picks& picks) const {
+  return layout_ == Layout::kBytes && block_ && block_->encoding() == Encoding::kDictionary &&
+         block_->first().count() < picks.count();
+}
+
+void Page::ReadCoded(const Picks& picks, Column& entries, uint32_t* codes) const {
+  CHECK(block_.has_value());
+  const Block dictionary = block_->first();
+  const auto first = static_cast<uint32_t>(entries.size());
+  ReadStrings(dictionary, Picks::All(dictionary.count()), entries);
+  ReadPositions(dictionary.next(), picks, codes);
+  if (first > 0) kernels::Scale(codes, picks.count(), first, 1, codes);
+  if (present_ == nullptr) return;
+  entries.AppendNull();
+  ForEachNull(picks, [&](size_t i) { codes[i] = entries.size() - 1; });
+}
+
+double Page::FilterCost(const Predicate& predicate) const {
+  return block_ ? CostOf(*block_, IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt) : 0;
+}
+
+void Page::Filter(const Predicate& predicate, Selection& selection) const {
+  const bool keeps_nulls = predicate.matches_null() && zone_->nulls > 0;
+  if (!block_) {
+    if (!keeps_nulls) selection.Clear();
+    return;
+  }
+  PageBits kept;
+  if (keeps_nulls) {
+    for (size_t i = 0; i < selection.words(); ++i) kept[i] = selection.bits()[i] & ~present_[i];
+  }
+  if (present_ != nullptr) selection.Intersect(present_);
+
+  const Coverage coverage = predicate.CoversValues(*zone_);
+  if (coverage == Coverage::kNone) {
+    selection.Clear();
+  } else if (coverage == Coverage::kSome && selection.count() > 0) {
+    const Condition condition{IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt, &predicate};
+    FilterBlock(*block_, layout_, condition, selection);
+  }
+
+  if (keeps_nulls) {
+    for (size_t i = 0; i < selection.words(); ++i) kept[i] |= selection.bits()[i];
+    selection.SelectAll(selection.size());
+    selection.Intersect(kept.data());
+  }
+}
+
+}  // namespace lechwe

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schema/column.h"
+#include "schema/predicate.h"
+#include "schema/zone.h"
+#include "segment/block.h"
+#include "segment/selection.h"
+
+namespace lechwe {
+
+// A view of one column's values for up to kMaxPageRows rows: a bitmap of the rows that are not NULL, if some
+// are, then a block. A page of only NULLs has no bytes.
+class Page {
+ public:
+  Page(const char* bytes, size_t rows, const Zone& zone, Layout layout);
+
+  // Nothing if every row is NULL.
+  const std::optional<Block>& block() const { return block_; }
+
+  // Appends the picked rows, which ascend, to `out`.
+  void Read(const Picks& picks, Column& out) const;
+
+  // Whether ReadCoded would append fewer strings than Read.
+  bool IsWorthCoding(const Picks& picks) const;
+  // Appends the page's dictionary to `entries`, and for each picked row its entry's position to `codes`.
+  void ReadCoded(const Picks& picks, Column& entries, uint32_t* codes) const;
+
+  // Keeps the selected rows that pass. Works on the encoded form where the encoding allows.
+  void Filter(const Predicate& predicate, Selection& selection) const;
+  // Roughly what Filter costs for each row, where comparing a packed code costs 1.
+  double FilterCost(const Predicate& predicate) const;
+
+ private:
+  template <class Visit>
+  void ForEachNull(const Picks& picks, Visit visit) const;
+
+  const Zone* zone_;
+  Layout layout_;
+  const uint64_t* present_ = nullptr;
+  std::optional<Block> block_;
+};
+
+}  // namespace lechwe

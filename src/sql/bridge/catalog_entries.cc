@@ -1,0 +1,124 @@
+#include "sql/bridge/catalog_entries.h"
+
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/parser/parsed_data/create_schema_info.hpp>
+#include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
+#include <duckdb/storage/table_storage_info.hpp>
+#include <map>
+
+#include "sql/bridge/attach.h"
+#include "sql/bridge/duck_types.h"
+#include "sql/bridge/scan.h"
+#include "sql/bridge/statistics.h"
+#include "sql/bridge/vectors.h"
+
+namespace lechwe {
+namespace {
+
+using duckdb::CatalogEntry;
+using duckdb::CatalogTransaction;
+using duckdb::CatalogType;
+using duckdb::ClientContext;
+using duckdb::unique_ptr;
+using Entry = duckdb::optional_ptr<CatalogEntry>;
+
+class TableEntry final : public duckdb::TableCatalogEntry {
+ public:
+  TableEntry(duckdb::SchemaCatalogEntry& schema, duckdb::CreateTableInfo& info, std::shared_ptr<const Table> table)
+      : TableCatalogEntry(schema.catalog, schema, info), table_(std::move(table)) {}
+
+  duckdb::TableFunction GetScanFunction(ClientContext& /*context*/, unique_ptr<duckdb::FunctionData>& data) override {
+    data = duckdb::make_uniq<ScanBinding>(*this, table_);
+    return ScanFunction();
+  }
+
+  duckdb::TableFunction GetScanFunction(ClientContext& context, unique_ptr<duckdb::FunctionData>& data,
+                                        const duckdb::EntryLookupInfo& lookup) override {
+    duckdb::TableFunction function = GetScanFunction(context, data);
+    const auto at = lookup.GetAtClause();
+    if (!at) return function;
+    if (at->Unit() != kPartitionAtUnit) throw duckdb::NotImplementedException("Reading a table's past is not supported yet");
+    std::vector<std::string> names;
+    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue())) names.push_back(name.ToString());
+    data->Cast<ScanBinding>().partitions = OrThrow(FindPartitions(table_->definition(), names));
+    return function;
+  }
+
+  unique_ptr<duckdb::BaseStatistics> GetStatistics(ClientContext& /*context*/, duckdb::column_t position) override {
+    return ColumnStatistics(*table_, position);
+  }
+  duckdb::TableStorageInfo GetStorageInfo(ClientContext& /*context*/) override { return {}; }
+
+  // There is no rowid. The column with no values lets count(*) read none.
+  duckdb::virtual_column_map_t GetVirtualColumns() const override {
+    return {{duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN)}};
+  }
+  duckdb::vector<duckdb::column_t> GetRowIdColumns() const override { return {}; }
+
+ private:
+  std::shared_ptr<const Table> table_;
+};
+
+class SchemaEntry final : public duckdb::SchemaCatalogEntry {
+ public:
+  SchemaEntry(duckdb::Catalog& catalog, duckdb::CreateSchemaInfo& info, const DatabaseEntry& database)
+      : SchemaCatalogEntry(catalog, info), database_(database) {}
+
+  Entry LookupEntry(CatalogTransaction /*transaction*/, const duckdb::EntryLookupInfo& lookup) override {
+    if (lookup.GetCatalogType() != CatalogType::TABLE_ENTRY) return nullptr;
+    const auto found = database_.tables.find(lookup.GetEntryName());
+    return found == database_.tables.end() ? nullptr : &EntryOf(found->second);
+  }
+
+  void Scan(CatalogType type, const std::function<void(CatalogEntry&)>& visit) override {
+    if (type != CatalogType::TABLE_ENTRY) return;
+    for (const auto& [table_name, table] : database_.tables) visit(EntryOf(table));
+  }
+  void Scan(ClientContext& /*context*/, CatalogType type, const std::function<void(CatalogEntry&)>& visit) override { Scan(type, visit); }
+
+  // NOLINTBEGIN(readability-named-parameter)
+  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override { RefuseChange(); }
+  Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override { RefuseChange(); }
+  Entry CreateTable(CatalogTransaction, duckdb::BoundCreateTableInfo&) override { RefuseChange(); }
+  Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { RefuseChange(); }
+  Entry CreateSequence(CatalogTransaction, duckdb::CreateSequenceInfo&) override { RefuseChange(); }
+  Entry CreateTableFunction(CatalogTransaction, duckdb::CreateTableFunctionInfo&) override { RefuseChange(); }
+  Entry CreateCopyFunction(CatalogTransaction, duckdb::CreateCopyFunctionInfo&) override { RefuseChange(); }
+  Entry CreatePragmaFunction(CatalogTransaction, duckdb::CreatePragmaFunctionInfo&) override { RefuseChange(); }
+  Entry CreateCollation(CatalogTransaction, duckdb::CreateCollationInfo&) override { RefuseChange(); }
+  Entry CreateType(CatalogTransaction, duckdb::CreateTypeInfo&) override { RefuseChange(); }
+  void DropEntry(ClientContext&, duckdb::DropInfo&) override { RefuseChange(); }
+  void Alter(CatalogTransaction, duckdb::AlterInfo&) override { RefuseChange(); }
+  // NOLINTEND(readability-named-parameter)
+
+ private:
+  TableEntry& EntryOf(const std::shared_ptr<const Table>& table) {
+    const TableDefinition& definition = table->definition();
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<TableEntry>& entry = entries_[definition.id];
+    if (!entry) {
+      duckdb::CreateTableInfo info(*this, definition.name);
+      for (const ColumnSchema& column : definition.schema.columns) info.columns.AddColumn({column.name, ToDuckType(column.type)});
+      entry = std::make_unique<TableEntry>(*this, info, table);
+    }
+    return *entry;
+  }
+
+  const DatabaseEntry& database_;
+  std::mutex mutex_;
+  std::map<Id, std::unique_ptr<TableEntry>> entries_;
+};
+
+}  // namespace
+
+void RefuseChange() { throw duckdb::NotImplementedException("This way of changing a table or database is not supported"); }
+
+std::unique_ptr<duckdb::SchemaCatalogEntry> MakeSchemaEntry(duckdb::Catalog& catalog, const std::string& name,
+                                                            const DatabaseEntry& database) {
+  duckdb::CreateSchemaInfo info;
+  info.schema = name;
+  return std::make_unique<SchemaEntry>(catalog, info, database);
+}
+
+}  // namespace lechwe

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <duckdb.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <memory>
+#include <string>
+
+#include "engine/snapshot.h"
+
+namespace lechwe {
+
+// DuckDB only reads our catalog: statements that change it never reach DuckDB.
+[[noreturn]] void RefuseChange();
+
+// One of our databases as a DuckDB schema. `database` outlives it.
+std::unique_ptr<duckdb::SchemaCatalogEntry> MakeSchemaEntry(duckdb::Catalog& catalog, const std::string& name,
+                                                            const DatabaseEntry& database);
+
+}  // namespace lechwe

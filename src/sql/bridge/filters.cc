@@ -1,0 +1,147 @@
+#include "sql/bridge/filters.h"
+
+#include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/in_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
+
+#include "sql/bridge/duck_types.h"
+#include "sql/bridge/vectors.h"
+
+namespace lechwe {
+namespace {
+
+using duckdb::ExpressionType;
+using duckdb::TableFilter;
+using duckdb::TableFilterType;
+
+// Has DuckDB evaluate a condition on one column.
+class ExpressionTest {
+ public:
+  ExpressionTest(duckdb::ClientContext& context, const duckdb::LogicalType& type, const TableFilter& filter)
+      : expression_(filter.ToExpression(duckdb::BoundReferenceExpression(type, 0))), executor_(context, *expression_) {
+    chunk_.Initialize(context, {type});
+  }
+
+  void operator()(const Column& values, uint64_t* verdicts) {
+    std::fill_n(verdicts, WordsFor(values.size()), 0);
+    for (size_t first = 0; first < values.size(); first += STANDARD_VECTOR_SIZE) {
+      chunk_.Reset();
+      chunk_.SetCardinality(std::min<size_t>(STANDARD_VECTOR_SIZE, values.size() - first));
+      ShowRows(values, first, chunk_.size(), chunk_.data[0]);
+      const size_t count = executor_.SelectExpression(chunk_, passing_);
+      const bool passes_all = count == chunk_.size();  // The selection may then have been left unwritten.
+      for (size_t i = 0; i < count; ++i) SetBit(verdicts, first + (passes_all ? i : passing_.get_index(i)));
+    }
+  }
+
+ private:
+  duckdb::unique_ptr<duckdb::Expression> expression_;
+  duckdb::ExpressionExecutor executor_;
+  duckdb::DataChunk chunk_;
+  duckdb::SelectionVector passing_{STANDARD_VECTOR_SIZE};
+};
+
+Predicate FromExpression(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter) {
+  auto test = std::make_shared<ExpressionTest>(context, ToDuckType(column.type), filter);
+  Column null(column.type.layout());
+  null.AppendNull();
+  uint64_t matches_null = 0;
+  (*test)(null, &matches_null);
+  return Predicate::Callback(column.id, [test](const Column& values, uint64_t* verdicts) { (*test)(values, verdicts); },
+                             matches_null != 0);
+}
+
+std::optional<Predicate> FromComparison(ColumnId column, const duckdb::ConstantFilter& filter) {
+  const Value value = FromDuckValue(filter.constant);
+  switch (filter.comparison_type) {
+    case ExpressionType::COMPARE_EQUAL: return Predicate::Range(column, {value}, {value});
+    case ExpressionType::COMPARE_LESSTHAN: return Predicate::Range(column, {}, {value, false});
+    case ExpressionType::COMPARE_LESSTHANOREQUALTO: return Predicate::Range(column, {}, {value});
+    case ExpressionType::COMPARE_GREATERTHAN: return Predicate::Range(column, {value, false}, {});
+    case ExpressionType::COMPARE_GREATERTHANOREQUALTO: return Predicate::Range(column, {value}, {});
+    default: return std::nullopt;
+  }
+}
+
+// Adds the values that pass an IN, an equality or an OR of them. False if the filter is anything else.
+bool ListValues(const TableFilter& filter, std::vector<Value>& values) {
+  switch (filter.filter_type) {
+    case TableFilterType::IN_FILTER:
+      for (const duckdb::Value& value : filter.Cast<duckdb::InFilter>().values) values.push_back(FromDuckValue(value));
+      return true;
+    case TableFilterType::CONSTANT_COMPARISON:
+      values.push_back(FromDuckValue(filter.Cast<duckdb::ConstantFilter>().constant));
+      return filter.Cast<duckdb::ConstantFilter>().comparison_type == ExpressionType::COMPARE_EQUAL;
+    case TableFilterType::CONJUNCTION_OR:
+      return std::ranges::all_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
+                                 [&](const auto& child) { return ListValues(*child, values); });
+    default: return false;
+  }
+}
+
+// The bound in `bound`, or in `IS NULL OR bound`.
+std::optional<MovingBound> FindMovingBound(const TableFilter& filter) {
+  if (filter.filter_type == TableFilterType::DYNAMIC_FILTER) {
+    return MovingBound{0, filter.Cast<duckdb::DynamicFilter>().filter_data, false};
+  }
+  if (filter.filter_type != TableFilterType::CONJUNCTION_OR) return std::nullopt;
+  const auto& children = filter.Cast<duckdb::ConjunctionOrFilter>().child_filters;
+  if (children.size() != 2 || children[0]->filter_type != TableFilterType::IS_NULL) return std::nullopt;
+  std::optional<MovingBound> bound = FindMovingBound(*children[1]);
+  if (bound) bound->matches_null = true;
+  return bound;
+}
+
+}  // namespace
+
+std::optional<Predicate> MovingBound::Current(ColumnId column) const {
+  if (!source || !source->initialized) return std::nullopt;
+  const std::scoped_lock lock(source->lock);
+  std::optional<Predicate> bound = FromComparison(column, *source->filter);
+  if (bound) {
+    bound->set_matches_null(matches_null);
+    bound->set_hint(true);
+  }
+  return bound;
+}
+
+void ScanFilters::Add(const Predicate& predicate) {
+  for (size_t i = 0; i < predicates.size(); ++i) {
+    const bool is_moving = std::ranges::contains(moving_bounds, i, &MovingBound::predicate);
+    if (!is_moving && predicates[i].Absorb(predicate)) return;
+  }
+  predicates.push_back(predicate);
+}
+
+void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter, bool is_hint) {
+  std::optional<Predicate> predicate;
+  switch (filter.filter_type) {
+    case TableFilterType::CONJUNCTION_AND:
+      for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) Add(context, column, *child, is_hint);
+      return;
+    case TableFilterType::OPTIONAL_FILTER:
+      if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter) Add(context, column, *child, true);
+      return;
+    case TableFilterType::BLOOM_FILTER: return;  // Always optional, and our join filters do its job.
+    case TableFilterType::CONSTANT_COMPARISON: predicate = FromComparison(column.id, filter.Cast<duckdb::ConstantFilter>()); break;
+    case TableFilterType::IS_NULL: predicate = Predicate::IsNull(column.id); break;
+    case TableFilterType::IS_NOT_NULL: predicate = Predicate::IsNotNull(column.id); break;
+    default: break;
+  }
+  if (std::optional<MovingBound> bound = FindMovingBound(filter)) {
+    bound->predicate = predicates.size();
+    moving_bounds.push_back(*std::move(bound));
+    predicates.push_back(Predicate::IsNotNull(column.id));
+    predicates.back().set_matches_null(true);
+    return;
+  }
+  if (std::vector<Value> values; !predicate && ListValues(filter, values)) predicate = Predicate::In(column.id, std::move(values));
+  if (!predicate) predicate = FromExpression(context, column, filter);
+  predicate->set_hint(is_hint);
+  Add(*predicate);
+}
+
+}  // namespace lechwe

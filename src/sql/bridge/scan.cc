@@ -1,0 +1,223 @@
+#include "sql/bridge/scan.h"
+
+#include <atomic>
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/common/serializer/deserializer.hpp>
+#include <duckdb/common/serializer/serializer.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
+#include <format>
+
+#include "engine/table_scan.h"
+#include "sql/bridge/attach.h"
+#include "sql/bridge/filters.h"
+#include "sql/bridge/statistics.h"
+#include "sql/bridge/vectors.h"
+
+namespace lechwe {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::unique_ptr;
+using Lines = duckdb::InsertionOrderPreservingMap<std::string>;
+
+ScanFilters TranslateFilters(ClientContext& context, const duckdb::TableFunctionInitInput& input,
+                             std::span<const Predicate> join_filters) {
+  const Schema& schema = input.bind_data->Cast<ScanBinding>().table->definition().schema;
+  ScanFilters filters;
+  if (input.filters) {
+    for (const auto& [index, filter] : input.filters->filters) filters.Add(context, schema.columns[input.column_ids[index]], *filter);
+  }
+  for (const Predicate& predicate : join_filters) filters.Add(predicate);
+  return filters;
+}
+
+// What the threads of one scan share.
+struct SharedScan final : duckdb::GlobalTableFunctionState {
+  SharedScan(TableScan plan, std::vector<Predicate> join_filters) : plan(std::move(plan)), join_filters(std::move(join_filters)) {}
+
+  duckdb::idx_t MaxThreads() const override { return std::max<size_t>(plan.morsels().size(), 1); }
+
+  const TableScan plan;
+  const std::vector<Predicate> join_filters;
+  std::atomic<size_t> next_morsel = 0;
+  std::mutex mutex;  // Guards the counts.
+  ScanCounts counts;
+};
+
+// One thread's share of a scan: cuts the Scanner's batches into chunks without copying them.
+class ThreadScan final : public duckdb::LocalTableFunctionState {
+ public:
+  // `outputs` has the position of each column to return; one past the schema stands for "no column".
+  ThreadScan(const Schema& schema, std::vector<size_t> outputs, ScanFilters filters)
+      : schema_(schema),
+        outputs_(std::move(outputs)),
+        filters_(std::move(filters)),
+        scanner_(schema, StoredOutputs(), filters_.predicates),
+        dictionaries_(outputs_.size()) {}
+
+  size_t morsel() const { return morsel_; }
+
+  void Fill(ClientContext& context, SharedScan& shared, duckdb::DataChunk& chunk) {
+    if (shown_rows_ == scanner_.batch().rows && !NextBatch(context, shared)) return;
+    ScanBatch& batch = scanner_.batch();
+    const size_t count = std::min<size_t>(STANDARD_VECTOR_SIZE, batch.rows - shown_rows_);
+    auto column = batch.columns.begin();
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      if (outputs_[i] >= schema_.columns.size()) continue;
+      auto& [values, codes] = *column++;
+      if (codes.empty()) {
+        ShowRows(values, shown_rows_, count, chunk.data[i]);
+        continue;
+      }
+      // A dictionary keeps its id for the whole batch, so DuckDB works on each entry once.
+      if (shown_rows_ == 0) {
+        dictionaries_[i] = duckdb::DictionaryVector::CreateReusableDictionary(chunk.data[i].GetType(), values.size());
+        ShowRows(values, 0, values.size(), dictionaries_[i]->data);
+      }
+      chunk.data[i].Dictionary(dictionaries_[i], duckdb::SelectionVector(codes.As<duckdb::sel_t>() + shown_rows_));
+    }
+    chunk.SetCardinality(count);
+    shown_rows_ += count;
+  }
+
+ private:
+  std::vector<ColumnId> StoredOutputs() const {
+    std::vector<ColumnId> ids;
+    for (const size_t position : outputs_) {
+      if (position < schema_.columns.size()) ids.push_back(schema_.columns[position].id);
+    }
+    return ids;
+  }
+
+  bool NextBatch(ClientContext& context, SharedScan& shared) {
+    shown_rows_ = 0;
+    while (true) {
+      const bool has_rows = OrThrow(scanner_.Next());
+      {
+        const std::scoped_lock lock(shared.mutex);
+        shared.counts += scanner_.TakeCounts();
+      }
+      if (has_rows) return true;
+      if (context.interrupted) throw duckdb::InterruptException();
+      const size_t next = shared.next_morsel++;
+      if (next >= shared.plan.morsels().size()) return false;
+      morsel_ = next;
+      for (const MovingBound& bound : filters_.moving_bounds) {
+        if (auto current = bound.Current(filters_.predicates[bound.predicate].column())) {
+          scanner_.ReplacePredicate(bound.predicate, *std::move(current));
+        }
+      }
+      OrThrow(scanner_.Start(shared.plan.morsels()[next]));
+    }
+  }
+
+  const Schema& schema_;
+  const std::vector<size_t> outputs_;
+  const ScanFilters filters_;
+  Scanner scanner_;
+  std::vector<duckdb::buffer_ptr<duckdb::VectorChildBuffer>> dictionaries_;
+  size_t morsel_ = 0;
+  size_t shown_rows_ = 0;
+};
+
+unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context, duckdb::TableFunctionInitInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  std::vector<Predicate> join_filters;
+  for (const std::shared_ptr<JoinKeys>& keys : binding.join_keys) {
+    if (std::optional<Predicate> predicate = keys->Get()) join_filters.push_back(*std::move(predicate));
+  }
+  const ScanFilters filters = TranslateFilters(context, input, join_filters);
+  const size_t threads = duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
+  TableScan plan = OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, threads));
+  return duckdb::make_uniq<SharedScan>(std::move(plan), std::move(join_filters));
+}
+
+unique_ptr<duckdb::LocalTableFunctionState> BeginThread(duckdb::ExecutionContext& context, duckdb::TableFunctionInitInput& input,
+                                                        duckdb::GlobalTableFunctionState* shared) {
+  std::vector<size_t> outputs;
+  for (const duckdb::idx_t index : input.projection_ids) outputs.push_back(input.column_ids[index]);
+  if (outputs.empty()) outputs.assign_range(input.column_ids);
+  return duckdb::make_uniq<ThreadScan>(input.bind_data->Cast<ScanBinding>().table->definition().schema, std::move(outputs),
+                                       TranslateFilters(context.client, input, shared->Cast<SharedScan>().join_filters));
+}
+
+Lines DescribePlan(duckdb::TableFunctionToStringInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  Lines lines;
+  lines["Table"] = binding.entry.ParentSchema().name + "." + binding.entry.name;
+  for (const std::shared_ptr<JoinKeys>& keys : binding.join_keys) {
+    std::string& names = lines["Join-key filters"];
+    names += (names.empty() ? "" : ", ") + keys->column().name;
+  }
+  if (binding.planned_pruning) lines["Planned to read"] = *binding.planned_pruning;
+  return lines;
+}
+
+Lines DescribeRun(duckdb::TableFunctionDynamicToStringInput& input) {
+  auto& shared = input.global_state->Cast<SharedScan>();
+  const std::scoped_lock lock(shared.mutex);
+  const ScanCounts& counts = shared.counts;
+  Lines lines;
+  lines["Read"] = std::format("{}, {} of {} pages", shared.plan.counts().ToString(), counts.pages_read,
+                              counts.pages_read + counts.pages_pruned);
+  lines["Rows"] = std::format("{} tested, {} returned", counts.rows_tested, counts.rows_returned);
+  return lines;
+}
+
+// The optimizer copies plans this way, and takes subplans that serialize alike to be the same.
+void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<duckdb::FunctionData> data,
+               const duckdb::TableFunction& /*function*/) {
+  const auto& binding = data->Cast<ScanBinding>();
+  const std::vector<size_t> partitions = binding.partitions.value_or({});
+  serializer.WriteProperty(100, "database", binding.entry.ParentSchema().name);
+  serializer.WriteProperty(101, "table", binding.entry.name);
+  serializer.WriteProperty(102, "partitions", duckdb::vector<size_t>(partitions.begin(), partitions.end()));
+}
+
+unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer, duckdb::TableFunction& /*function*/) {
+  auto& context = deserializer.Get<ClientContext&>();
+  const auto database = deserializer.ReadProperty<std::string>(100, "database");
+  const auto table = deserializer.ReadProperty<std::string>(101, "table");
+  const auto partitions = deserializer.ReadProperty<duckdb::vector<size_t>>(102, "partitions");
+  unique_ptr<duckdb::FunctionData> data;
+  duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, kCatalogName, database, table).GetScanFunction(context, data);
+  if (!partitions.empty()) data->Cast<ScanBinding>().partitions.emplace(partitions.begin(), partitions.end());
+  return data;
+}
+
+}  // namespace
+
+void PlanPruning(ClientContext& context, ScanBinding& binding, const duckdb::TableFilterSet& filters_by_position) {
+  const Schema& schema = binding.table->definition().schema;
+  ScanFilters filters;
+  for (const auto& [position, filter] : filters_by_position.filters) filters.Add(context, schema.columns[position], *filter);
+  binding.planned_pruning = OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, 1)).counts().ToString();
+}
+
+duckdb::TableFunction ScanFunction() {
+  duckdb::TableFunction function(kScanFunctionName, {}, [](ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& chunk) {
+    input.local_state->Cast<ThreadScan>().Fill(context, input.global_state->Cast<SharedScan>(), chunk);
+  });
+  function.init_global = BeginScan;
+  function.init_local = BeginThread;
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  // The scan evaluates expressions on values that no surviving row holds, where they must not fail.
+  function.pushdown_expression = [](ClientContext& /*context*/, const duckdb::LogicalGet& /*get*/, duckdb::Expression& expression) {
+    return !expression.CanThrow();
+  };
+  // Lets DuckDB keep the stored order while threads run.
+  function.get_partition_data = [](ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {
+    return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadScan>().morsel());
+  };
+  function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) { return duckdb::BindInfo(data->Cast<ScanBinding>().entry); };
+  function.to_string = DescribePlan;
+  function.dynamic_to_string = DescribeRun;
+  function.serialize = Serialize;
+  function.deserialize = Deserialize;
+  AddStatistics(function);
+  return function;
+}
+
+}  // namespace lechwe

@@ -1,0 +1,122 @@
+#include "tablet/scanner.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lechwe {
+namespace {
+
+constexpr size_t kBatchRows = 1800;  // So that a batch of sparse rows seldom overflows 2,048 by a little.
+constexpr size_t kBatchBytes = 8 << 20;
+
+constexpr double kMemory = 0.75;  // How much of a filter's record outlasts each page.
+// What a row that a hint fails to reject costs its reader, and the most that a hint is charged, in the unit of
+// Page::FilterCost.
+constexpr double kCostOfPassing = 30;
+constexpr double kMaxHintCost = 15;
+constexpr double kRowsToJudge = 256;
+constexpr size_t kRestPages = 31;
+
+uint32_t* ExtendCodes(Buffer& codes, size_t count) {
+  return reinterpret_cast<uint32_t*>(codes.Extend(count * sizeof(uint32_t)));
+}
+
+}  // namespace
+
+Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates)
+    : column_ids_(std::move(columns)) {
+  for (const ColumnId id : column_ids_) batch_.columns.emplace_back(Column(schema.column(id).type.layout()));
+  for (Predicate& predicate : predicates) filters_.emplace_back(std::move(predicate));
+  for (Filter& filter : filters_) order_.push_back(&filter);
+}
+
+Status Scanner::Start(const Morsel& morsel) {
+  const SegmentReader& reader = *morsel.reader;
+  if (morsel.reader != morsel_.reader) {
+    morsel_ = {};
+    cursors_.clear();
+    for (const ColumnId id : column_ids_) cursors_.emplace_back(reader, *TRY(reader.FindColumn(id)));
+    for (Filter& filter : filters_) filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.predicate.column())));
+  }
+  morsel_ = morsel;
+  return {};
+}
+
+Result<bool> Scanner::Next() {
+  batch_.rows = 0;
+  for (ScanColumn& column : batch_.columns) {
+    column.values.Truncate(0);
+    column.codes.Clear();
+  }
+  while (morsel_.first_page < morsel_.end_page && !IsBatchFull()) {
+    const size_t page = morsel_.first_page++;
+    if (IsPruned(page)) {
+      ++counts_.pages_pruned;
+      continue;
+    }
+    const Footer& footer = morsel_.reader->footer();
+    selection_.SelectAll(footer.RowsIn(page));
+    if (const auto& live = morsel_.segment->live) selection_.Intersect(live->data() + (page * footer.page_rows / 64));
+    ++counts_.pages_read;
+    counts_.rows_tested += selection_.count();
+    TRY(ApplyFilters(page));
+    if (selection_.count() > 0) TRY(ReadColumns(page));
+  }
+  counts_.rows_returned += batch_.rows;
+  return batch_.rows > 0;
+}
+
+bool Scanner::IsBatchFull() const {
+  return batch_.rows >= kBatchRows || std::ranges::any_of(batch_.columns, [](const ScanColumn& column) {
+           return column.values.bytes().size() >= kBatchBytes;
+         });
+}
+
+bool Scanner::IsPruned(size_t page) {
+  return std::ranges::any_of(order_, [page](Filter* filter) {
+    filter->coverage = filter->predicate.Covers(filter->cursor->column().pages[page].zone);
+    return filter->coverage == Coverage::kNone;
+  });
+}
+
+Status Scanner::ApplyFilters(size_t page) {
+  for (Filter* filter : order_) {
+    if (selection_.count() == 0) break;
+    if (filter->coverage == Coverage::kAll) continue;
+    if (filter->pages_to_rest > 0) {
+      --filter->pages_to_rest;
+      continue;
+    }
+    const Page values = TRY(filter->cursor->Seek(page));
+    filter->rows_in = (kMemory * filter->rows_in) + static_cast<double>(selection_.count());
+    values.Filter(filter->predicate, selection_);
+    filter->rows_out = (kMemory * filter->rows_out) + static_cast<double>(selection_.count());
+    filter->cost = values.FilterCost(filter->predicate);
+    if (filter->predicate.is_hint() && filter->rows_in >= kRowsToJudge &&
+        filter->RejectedShare() * kCostOfPassing < std::min(filter->cost, kMaxHintCost)) {
+      filter->pages_to_rest = kRestPages;
+    }
+  }
+  // Least cost for each row rejected comes first; a filter that has not run yet has none, and so gets its turn.
+  std::ranges::sort(order_, {}, [](const Filter* filter) { return filter->cost / (filter->RejectedShare() + 1e-6); });
+  return {};
+}
+
+Status Scanner::ReadColumns(size_t page) {
+  const size_t count = selection_.count();
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    const Page source = TRY(cursors_[i].Seek(page));
+    auto& [values, codes] = batch_.columns[i];
+    const bool is_coded = !codes.empty();
+    if ((is_coded || batch_.rows == 0) && source.IsWorthCoding(selection_)) {
+      source.ReadCoded(selection_, values, ExtendCodes(codes, count));
+      continue;
+    }
+    if (is_coded) std::ranges::iota(std::span(ExtendCodes(codes, count), count), static_cast<uint32_t>(values.size()));
+    source.Read(selection_, values);
+  }
+  batch_.rows += count;
+  return {};
+}
+
+}  // namespace lechwe

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schema/predicate.h"
+#include "tablet/tablet_version.h"
+
+namespace lechwe {
+
+// Some neighbouring pages of a segment: one thread's next piece of a scan.
+struct Morsel {
+  const LiveSegment* segment;
+  const SegmentReader* reader;
+  size_t first_page;
+  size_t end_page;
+};
+
+struct ScanColumn {
+  Column values;
+  // If this is not empty, row i is values[codes[i]]. Strings that repeat come this way.
+  Buffer codes;
+};
+
+struct ScanBatch {
+  size_t rows = 0;
+  std::vector<ScanColumn> columns;
+};
+
+struct ScanCounts {
+  uint64_t pages_read = 0;
+  uint64_t pages_pruned = 0;
+  uint64_t rows_tested = 0;  // Live rows of the pages that were read.
+  uint64_t rows_returned = 0;
+
+  void operator+=(const ScanCounts& other) {
+    pages_read += other.pages_read;
+    pages_pruned += other.pages_pruned;
+    rows_tested += other.rows_tested;
+    rows_returned += other.rows_returned;
+  }
+};
+
+// One thread's reader of morsels. It skips the pages that zone maps rule out, tests predicates on the encoded
+// pages in the order that has proved quickest, and decodes the columns only for the rows that are left.
+class Scanner {
+ public:
+  Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates);
+
+  // For a condition that tightens during the scan. It applies from the next morsel on.
+  void ReplacePredicate(size_t index, Predicate predicate) { filters_[index].predicate = std::move(predicate); }
+
+  Status Start(const Morsel& morsel);
+
+  // Fills batch() with the morsel's next rows, in stored order: a few thousand, if it has them.
+  // False when it has none left.
+  Result<bool> Next();
+  ScanBatch& batch() { return batch_; }
+
+  // What has been counted since the last call.
+  ScanCounts TakeCounts() { return std::exchange(counts_, {}); }
+
+ private:
+  struct Filter {
+    Predicate predicate;
+    std::optional<ColumnCursor> cursor;
+    Coverage coverage = Coverage::kSome;  // Of the present page.
+    // Recent pages count most: what a predicate rejects changes along sorted data.
+    double rows_in = 0;
+    double rows_out = 0;
+    double cost = 0;
+    size_t pages_to_rest = 0;  // A hint that has rejected too little is skipped for a while.
+
+    double RejectedShare() const { return rows_in > 0 ? 1 - (rows_out / rows_in) : 1; }
+  };
+
+  bool IsPruned(size_t page);
+  Status ApplyFilters(size_t page);
+  Status ReadColumns(size_t page);
+  bool IsBatchFull() const;
+
+  std::vector<ColumnId> column_ids_;
+  std::vector<Filter> filters_;
+  std::vector<Filter*> order_;
+
+  Morsel morsel_{};  // What is left of it.
+  std::vector<ColumnCursor> cursors_;
+  Selection selection_;
+  ScanBatch batch_;
+  ScanCounts counts_;
+};
+
+}  // namespace lechwe

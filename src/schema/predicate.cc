@@ -26,11 +26,11 @@ bool SuitsBitmap(Int128 min, Int128 max, size_t keys) {
 
 bool ValueLess(const Value& a, const Value& b) { return Compare(a, b) < 0; }
 
-bool IsAbove(const Value& value, const Bound& lower) {
+bool IsAbove(const Value& value, const RangeEnd& lower) {
   return IsNull(lower.value) || (lower.inclusive ? !ValueLess(value, lower.value) : ValueLess(lower.value, value));
 }
 
-bool IsBelow(const Value& value, const Bound& upper) {
+bool IsBelow(const Value& value, const RangeEnd& upper) {
   return IsNull(upper.value) || (upper.inclusive ? !ValueLess(upper.value, value) : ValueLess(value, upper.value));
 }
 
@@ -97,7 +97,7 @@ void IntegerTest::Test(const Column& values, uint64_t* verdicts) const {
   });
 }
 
-Predicate Predicate::Range(ColumnId column, Bound lower, Bound upper) {
+Predicate Predicate::Range(ColumnId column, RangeEnd lower, RangeEnd upper) {
   Predicate predicate(column);
   predicate.lower_ = std::move(lower);
   predicate.upper_ = std::move(upper);
@@ -226,7 +226,7 @@ std::optional<IntegerTest> Predicate::AsIntegerTest() const {
 
 template <class T>
 void Predicate::TestBounds(const Column& values, uint64_t* verdicts) const {
-  const auto apply = [&](const Bound& bound, auto precedes) {
+  const auto apply = [&](const RangeEnd& bound, auto precedes) {
     if (lechwe::IsNull(bound.value)) return;
     const T limit = ValueAs<T>(bound.value);
     if (bound.inclusive) {

@@ -15,7 +15,7 @@
 
 namespace lechwe {
 
-struct Bound {
+struct RangeEnd {
   Value value;  // NULL where the range is open.
   bool inclusive = true;
 };
@@ -42,7 +42,7 @@ enum class Coverage : uint8_t { kNone, kSome, kAll };
 // Cheap to copy.
 class Predicate {
  public:
-  static Predicate Range(ColumnId column, Bound lower, Bound upper);
+  static Predicate Range(ColumnId column, RangeEnd lower, RangeEnd upper);
   static Predicate IsNull(ColumnId column);
   static Predicate IsNotNull(ColumnId column) { return Range(column, {}, {}); }
   // `values` holds no NULL.
@@ -98,8 +98,8 @@ class Predicate {
   void TestBounds(const Column& values, uint64_t* verdicts) const;
 
   ColumnId column_;
-  Bound lower_;
-  Bound upper_;
+  RangeEnd lower_;
+  RangeEnd upper_;
   std::shared_ptr<const Members> members_;  // Null if every value is one.
   bool matches_null_ = false;
   bool is_hint_ = false;

@@ -10,7 +10,9 @@ namespace lechwe {
 constexpr size_t CeilDiv(size_t count, size_t unit) { return (count + unit - 1) / unit; }
 constexpr size_t WordsFor(size_t bits) { return CeilDiv(bits, 64); }
 
-constexpr bool TestBit(const uint64_t* words, size_t bit) { return ((words[bit / 64] >> (bit % 64)) & 1) != 0; }
+constexpr bool TestBit(const uint64_t* words, size_t bit) {
+  return ((words[bit / 64] >> (bit % 64)) & 1) != 0;
+}
 constexpr void SetBit(uint64_t* words, size_t bit) { words[bit / 64] |= uint64_t{1} << (bit % 64); }
 constexpr void ClearBit(uint64_t* words, size_t bit) { words[bit / 64] &= ~(uint64_t{1} << (bit % 64)); }
 

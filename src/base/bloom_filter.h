@@ -30,7 +30,9 @@ class BloomFilter {
   }
 
  private:
-  static size_t WordOf(uint64_t hash, const Buffer& words) { return ((hash >> 32) * (words.size() / 8)) >> 32; }
+  static size_t WordOf(uint64_t hash, const Buffer& words) {
+    return ((hash >> 32) * (words.size() / 8)) >> 32;
+  }
   static uint64_t BitsOf(uint64_t hash) {
     const auto bit = [hash](int field) { return uint64_t{1} << ((hash >> (6 * field)) & 63); };
     return bit(0) | bit(1) | bit(2) | bit(3);

@@ -94,7 +94,8 @@ class Buffer {
   size_t capacity_ = 0;  // Without the slack.
 };
 
-// Copies between Buffers and returns the end of the copy. It uses their slack, so that short values need no call.
+// Copies between Buffers and returns the end of the copy. It uses their slack, so that short values need no
+// call.
 inline char* CopyWithSlack(std::string_view bytes, char* out) {
   constexpr size_t kShort = 32;
   if (bytes.size() <= kShort) {

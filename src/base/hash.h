@@ -21,7 +21,8 @@ inline uint64_t Hash(int64_t number) {
 
 inline uint64_t Hash(Int128 number) {
   const auto low = static_cast<int64_t>(number);
-  return low == number ? Hash(low) : Hash(low ^ static_cast<int64_t>(Hash(static_cast<int64_t>(number >> 64))));
+  return low == number ? Hash(low)
+                       : Hash(low ^ static_cast<int64_t>(Hash(static_cast<int64_t>(number >> 64))));
 }
 
 // MurmurHash2, variant 64A, by which Kudu's clients pick a row's bucket.

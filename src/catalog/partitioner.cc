@@ -20,7 +20,8 @@ bool IsPastEnd(const Int128* values, const PartitionDefinition& partition) {
 
 }  // namespace
 
-Partitioner::Partitioner(const TableDefinition& table) : table_(table), hash_encoder_(table.schema, table.hash_columns) {}
+Partitioner::Partitioner(const TableDefinition& table)
+    : table_(table), hash_encoder_(table.schema, table.hash_columns) {}
 
 void Partitioner::FindPartitions(const RowBatch& rows, std::span<uint32_t> partitions) const {
   const size_t width = table_.range_columns.size();
@@ -31,7 +32,8 @@ void Partitioner::FindPartitions(const RowBatch& rows, std::span<uint32_t> parti
     const Int128 least = table_.schema.columns[position].type.Limits().first;
     VisitLayout(column.layout(), [&]<class T>() {
       if constexpr (std::is_integral_v<T>) {
-        for (size_t row = 0; row < column.size(); ++row) values[(row * width) + part] = column.IsNull(row) ? least : column.At<T>(row);
+        for (size_t row = 0; row < column.size(); ++row)
+          values[(row * width) + part] = column.IsNull(row) ? least : column.At<T>(row);
       }
     });
   }
@@ -48,7 +50,9 @@ void Partitioner::FindPartitions(const RowBatch& rows, std::span<uint32_t> parti
   }
 }
 
-uint32_t Partitioner::BucketOfKey(std::string_view key) const { return MurmurHash64(key, 0) % table_.buckets; }
+uint32_t Partitioner::BucketOfKey(std::string_view key) const {
+  return MurmurHash64(key, 0) % table_.buckets;
+}
 
 std::vector<uint32_t> Partitioner::TabletsOf(const RowBatch& rows, uint64_t turn) const {
   std::vector<uint32_t> tablets(rows.front().size());

@@ -29,7 +29,8 @@ Status CheckType(const ColumnSchema& column) {
   const Type& type = column.type;
   if (type.kind == TypeKind::kDecimal &&
       (type.precision < 1 || type.precision > kMaxDecimalPrecision || type.scale > type.precision)) {
-    return Fail(ErrorKind::kInvalid, "Column '{}': a DECIMAL has 1 to {} digits, and no more than that after the point",
+    return Fail(ErrorKind::kInvalid,
+                "Column '{}': a DECIMAL has 1 to {} digits, and no more than that after the point",
                 column.name, kMaxDecimalPrecision);
   }
   const uint32_t max_length = type.kind == TypeKind::kChar ? kMaxCharLength : kMaxVarcharLength;
@@ -45,27 +46,32 @@ Status CheckDefault(const ColumnSchema& column) {
     return Fail(ErrorKind::kInvalid, "Column '{}' is NOT NULL, so its default cannot be NULL", column.name);
   }
   if (column.default_kind == DefaultKind::kCurrentTimestamp && column.type.kind != TypeKind::kDateTime) {
-    return Fail(ErrorKind::kInvalid, "Column '{}': only a DATETIME can default to CURRENT_TIMESTAMP", column.name);
+    return Fail(ErrorKind::kInvalid, "Column '{}': only a DATETIME can default to CURRENT_TIMESTAMP",
+                column.name);
   }
-  if (column.default_kind == DefaultKind::kUuid && (!column.type.is_text() || column.type.length < kUuidLength)) {
-    return Fail(ErrorKind::kInvalid, "Column '{}': only text of at least {} bytes can default to uuid()", column.name,
-                kUuidLength);
+  if (column.default_kind == DefaultKind::kUuid &&
+      (!column.type.is_text() || column.type.length < kUuidLength)) {
+    return Fail(ErrorKind::kInvalid, "Column '{}': only text of at least {} bytes can default to uuid()",
+                column.name, kUuidLength);
   }
   return {};
 }
 
 Status CheckColumns(const Schema& schema) {
   if (schema.columns.empty() || schema.columns.size() > kMaxColumns) {
-    return Fail(ErrorKind::kInvalid, "A table has 1 to {} columns, not {}", kMaxColumns, schema.columns.size());
+    return Fail(ErrorKind::kInvalid, "A table has 1 to {} columns, not {}", kMaxColumns,
+                schema.columns.size());
   }
   std::set<std::string> names;
   for (const ColumnSchema& column : schema.columns) {
     TRY(CheckName("column", column.name, kMaxColumnName));
     const std::string name = LowerAscii(column.name);
     if (name.starts_with("__op") || name.starts_with("__row")) {
-      return Fail(ErrorKind::kInvalid, "Column '{}': names that begin with __op or __row are reserved", column.name);
+      return Fail(ErrorKind::kInvalid, "Column '{}': names that begin with __op or __row are reserved",
+                  column.name);
     }
-    if (!names.insert(name).second) return Fail(ErrorKind::kInvalid, "Duplicate column name '{}'", column.name);
+    if (!names.insert(name).second)
+      return Fail(ErrorKind::kInvalid, "Duplicate column name '{}'", column.name);
     TRY(CheckType(column));
     TRY(CheckDefault(column));
   }
@@ -73,17 +79,20 @@ Status CheckColumns(const Schema& schema) {
 }
 
 // For the columns of a key, a sort order, a range or a hash.
-Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std::string_view role, bool must_be_in_key) {
+Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std::string_view role,
+                       bool must_be_in_key) {
   std::set<ColumnId> seen;
   for (const ColumnId id : ids) {
     const ColumnSchema& column = schema.column(id);
-    if (!seen.insert(id).second) return Fail(ErrorKind::kInvalid, "Column '{}' is named twice as a {} column", column.name, role);
+    if (!seen.insert(id).second)
+      return Fail(ErrorKind::kInvalid, "Column '{}' is named twice as a {} column", column.name, role);
     if (IsFloatLayout(column.type.layout())) {
       return Fail(ErrorKind::kInvalid, "Column '{}' is a {}, which cannot be a {} column", column.name,
                   column.type.ToString(), role);
     }
     if (must_be_in_key && !std::ranges::contains(schema.key, id)) {
-      return Fail(ErrorKind::kInvalid, "Column '{}' is a {} column, so it must be part of the primary key", column.name, role);
+      return Fail(ErrorKind::kInvalid, "Column '{}' is a {} column, so it must be part of the primary key",
+                  column.name, role);
     }
   }
   return {};
@@ -107,7 +116,8 @@ Status CheckKeys(const TableDefinition& table) {
   if (schema.key.empty()) return Fail(ErrorKind::kInvalid, "A primary key needs at least one column");
   for (const ColumnId id : schema.key) {
     if (schema.column(id).nullable) {
-      return Fail(ErrorKind::kInvalid, "Column '{}' is part of the primary key, so it must be NOT NULL", schema.column(id).name);
+      return Fail(ErrorKind::kInvalid, "Column '{}' is part of the primary key, so it must be NOT NULL",
+                  schema.column(id).name);
     }
   }
   if (table.hash_columns.empty() && table.buckets > 1) {
@@ -130,12 +140,15 @@ Status CheckRanges(TableDefinition& table) {
     }
     for (const std::vector<Value>* bound : {&partition.lower, &partition.upper}) {
       const auto is_integer = [](const Value& value) { return std::holds_alternative<Int128>(value); };
-      if (!bound->empty() && (bound->size() != table.range_columns.size() || !std::ranges::all_of(*bound, is_integer))) {
-        return Fail(ErrorKind::kInvalid, "Partition '{}': a bound needs one value for each partition column", partition.name);
+      if (!bound->empty() &&
+          (bound->size() != table.range_columns.size() || !std::ranges::all_of(*bound, is_integer))) {
+        return Fail(ErrorKind::kInvalid, "Partition '{}': a bound needs one value for each partition column",
+                    partition.name);
       }
     }
     if (!partition.upper.empty() && !BoundLess(partition.lower, partition.upper)) {
-      return Fail(ErrorKind::kInvalid, "Partition '{}': its lower bound must be below its upper bound", partition.name);
+      return Fail(ErrorKind::kInvalid, "Partition '{}': its lower bound must be below its upper bound",
+                  partition.name);
     }
   }
   std::ranges::stable_sort(table.partitions, BoundLess, &PartitionDefinition::lower);
@@ -143,13 +156,15 @@ Status CheckRanges(TableDefinition& table) {
     return first.upper.empty() || BoundLess(next.lower, first.upper);
   });
   if (overlap == table.partitions.end()) return {};
-  return Fail(ErrorKind::kInvalid, "The ranges of partitions '{}' and '{}' overlap", overlap[0].name, overlap[1].name);
+  return Fail(ErrorKind::kInvalid, "The ranges of partitions '{}' and '{}' overlap", overlap[0].name,
+              overlap[1].name);
 }
 
 }  // namespace
 
 Status CheckDatabaseName(std::string_view name) {
-  if (EqualsIgnoreCase(name, "information_schema")) return Fail(ErrorKind::kInvalid, "The database name '{}' is reserved", name);
+  if (EqualsIgnoreCase(name, "information_schema"))
+    return Fail(ErrorKind::kInvalid, "The database name '{}' is reserved", name);
   return CheckName("database", name, kMaxDatabaseName);
 }
 
@@ -164,7 +179,8 @@ Result<TableDefinition> CheckNewTable(TableDefinition table) {
   }
   const size_t tablets = std::max<size_t>(table.partitions.size(), 1) * table.buckets;
   if (tablets < 1 || tablets > kMaxTablets) {
-    return Fail(ErrorKind::kInvalid, "A table has 1 to {} tablets (partitions times buckets), not {}", kMaxTablets, tablets);
+    return Fail(ErrorKind::kInvalid, "A table has 1 to {} tablets (partitions times buckets), not {}",
+                kMaxTablets, tablets);
   }
   return table;
 }
@@ -172,8 +188,9 @@ Result<TableDefinition> CheckNewTable(TableDefinition table) {
 Result<std::vector<size_t>> FindPartitions(const TableDefinition& table, std::span<const std::string> names) {
   std::set<size_t> positions;
   for (const std::string& name : names) {
-    const auto found = std::ranges::find_if(
-        table.partitions, [&](const PartitionDefinition& partition) { return EqualsIgnoreCase(partition.name, name); });
+    const auto found = std::ranges::find_if(table.partitions, [&](const PartitionDefinition& partition) {
+      return EqualsIgnoreCase(partition.name, name);
+    });
     if (found == table.partitions.end()) {
       return Fail(ErrorKind::kInvalid, "Unknown partition '{}' in table '{}'", name, table.name);
     }

@@ -26,14 +26,16 @@ std::string FormatBound(const Type& type, const Value& value) {
 
 // Such as "dictionary(plain, runs(packed))".
 std::string DescribeEncoding(Block block) {
-  static constexpr std::array kNames = {"packed", "delta", "runs", "dictionary", "alp", "bits", "plain", "fsst", "zstd"};
+  static constexpr std::array kNames = {"packed", "delta", "runs", "dictionary", "alp",
+                                        "bits",   "plain", "fsst", "zstd"};
   const char* name = kNames.at(std::to_underlying(block.encoding()));
   switch (block.encoding()) {
     case Encoding::kRuns:
     case Encoding::kAlp:
     case Encoding::kFloatBits: return std::format("{}({})", name, DescribeEncoding(block.first()));
     case Encoding::kDictionary:
-      return std::format("{}({}, {})", name, DescribeEncoding(block.first()), DescribeEncoding(block.first().next()));
+      return std::format("{}({}, {})", name, DescribeEncoding(block.first()),
+                         DescribeEncoding(block.first().next()));
     default: return name;
   }
 }
@@ -48,10 +50,10 @@ Result<std::string> DescribeColumn(const SegmentReader& segment, const StoredCol
   uint64_t bytes = 0;
   for (const ChunkRef& chunk : column.chunks) bytes += chunk.size;
   const Zone& zone = column.summary.zone;
-  std::string text = std::format("{}: {} bytes, {:.2f} bits a row; min {}, max {}, {} NULL, about {} distinct\n",
-                                 column.type.ToString(), bytes, 8.0 * static_cast<double>(bytes) / segment.footer().rows,
-                                 FormatBound(column.type, zone.min), FormatBound(column.type, zone.max), zone.nulls,
-                                 column.summary.distinct.Estimate());
+  std::string text = std::format(
+      "{}: {} bytes, {:.2f} bits a row; min {}, max {}, {} NULL, about {} distinct\n", column.type.ToString(),
+      bytes, 8.0 * static_cast<double>(bytes) / segment.footer().rows, FormatBound(column.type, zone.min),
+      FormatBound(column.type, zone.max), zone.nulls, column.summary.distinct.Estimate());
   for (const auto& [encoding, pages] : pages_by_encoding) text += std::format("  {} x {}\n", pages, encoding);
   return text;
 }
@@ -63,8 +65,10 @@ Result<std::string> DescribeSegment(Disk& disk, const Path& file, uint64_t size)
   const FooterRef ref = TRY(SegmentReader::LocateFooter(store, name, size));
   const SegmentReader segment = TRY(SegmentReader::Open(store, cache, name, ref));
   const Footer& footer = segment.footer();
-  std::string text = std::format("Segment: {} rows in {} pages, {} bytes\n", footer.rows, footer.page_count(), size);
-  for (const StoredColumn& column : footer.columns) text += std::format("Column {}, {}", column.id, TRY(DescribeColumn(segment, column)));
+  std::string text =
+      std::format("Segment: {} rows in {} pages, {} bytes\n", footer.rows, footer.page_count(), size);
+  for (const StoredColumn& column : footer.columns)
+    text += std::format("Column {}, {}", column.id, TRY(DescribeColumn(segment, column)));
   if (const std::optional<KeyIndex>& index = footer.key_index) {
     text += std::format("Key index: {} entries; Bloom filter of {} bytes\n", index->first_keys.size(),
                         TRY(segment.ReadChunk(index->bloom))->size());
@@ -80,17 +84,20 @@ std::string Describe(const TabletMetadata& metadata) {
   std::string text = std::format("Tablet metadata: tablet {}, version {}\nCommitted: {}\n", metadata.tablet,
                                  metadata.version, FormatTime(metadata.commit_time));
   for (const SegmentRef& segment : metadata.segments) {
-    text += std::format("Segment {}: {} rows from row id {}, {} bytes, committed {}\n", segment.name, segment.rows,
-                        segment.first_row_id, segment.footer.file_size, FormatTime(segment.commit_time));
+    text += std::format("Segment {}: {} rows from row id {}, {} bytes, committed {}\n", segment.name,
+                        segment.rows, segment.first_row_id, segment.footer.file_size,
+                        FormatTime(segment.commit_time));
   }
-  for (const DeltaRef& delta : metadata.deltas) text += std::format("Deltas {}: {} bytes\n", delta.name, delta.size);
+  for (const DeltaRef& delta : metadata.deltas)
+    text += std::format("Deltas {}: {} bytes\n", delta.name, delta.size);
   return text;
 }
 
 std::string Describe(const TransactionLog& log) {
   std::string text = std::format("Transaction log: tablet {}, transaction {}\n", log.tablet, log.transaction);
   for (const SegmentRef& segment : log.segments) {
-    text += std::format("Segment {}: {} rows, {} bytes\n", segment.name, segment.rows, segment.footer.file_size);
+    text +=
+        std::format("Segment {}: {} rows, {} bytes\n", segment.name, segment.rows, segment.footer.file_size);
   }
   return text;
 }
@@ -114,7 +121,8 @@ std::string Describe(const Checkpoint& checkpoint) {
       auto version = versions.begin();
       for (const PartitionDefinition& partition : table.partitions) {
         for (const Id tablet : partition.tablets) {
-          text += std::format("    Partition {}, tablet {}: version {}\n", partition.id, tablet, version++->number);
+          text += std::format("    Partition {}, tablet {}: version {}\n", partition.id, tablet,
+                              version++->number);
         }
       }
     }
@@ -143,9 +151,11 @@ Result<std::string> DescribeFile(const Environment& environment, const Path& fil
   }};
   const uint64_t size = TRY(TRY(environment.disk.Open(file, OpenMode::kRead))->Size());
   for (const auto& [suffix, describe] : kKinds) {
-    if (file.extension() == suffix) return TRY(describe(environment.disk, file, size)) + "Every checksum matches.\n";
+    if (file.extension() == suffix)
+      return TRY(describe(environment.disk, file, size)) + "Every checksum matches.\n";
   }
-  return Fail(ErrorKind::kInvalid, "{} is not a stored object: their names end in .dat, .redo, .meta, .log or .checkpoint",
+  return Fail(ErrorKind::kInvalid,
+              "{} is not a stored object: their names end in .dat, .redo, .meta, .log or .checkpoint",
               file.string());
 }
 

@@ -26,8 +26,8 @@ Journal::Journal(const Environment& environment, const Path& directory, uint64_t
       cache_(cache_bytes),
       state_(std::make_unique<State>(volume_)) {}
 
-Result<std::unique_ptr<Journal>> Journal::Open(const Environment& environment, const Path& directory, bool read_only,
-                                               uint64_t cache_bytes) {
+Result<std::unique_ptr<Journal>> Journal::Open(const Environment& environment, const Path& directory,
+                                               bool read_only, uint64_t cache_bytes) {
   std::unique_ptr<Journal> journal(new Journal(environment, directory, cache_bytes));
   TRY(read_only ? journal->OpenToRead() : journal->OpenToWrite());
   journal->ShowState();
@@ -45,7 +45,8 @@ Status Journal::OpenToRead() {
   Status replayed;
   for (int attempt = 0; attempt < kReadOnlyAttempts; ++attempt) {
     state_ = std::make_unique<State>(volume_);
-    replayed = WriteAheadLog::Replay(environment_.disk, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this));
+    replayed = WriteAheadLog::Replay(environment_.disk, directory_ / kLogFolder,
+                                     std::bind_front(&Journal::Replay, this));
     // A writer that restarts its log meanwhile deletes the old one, and the checkpoint that it began with.
     if (replayed || (state_->is_started() && replayed.error().kind != ErrorKind::kBusy)) break;
   }
@@ -57,7 +58,8 @@ Status Journal::OpenToRead() {
 Status Journal::OpenToWrite() {
   TRY(environment_.disk.MakeDirectories(directory_));
   lock_ = TRY(environment_.disk.Lock(directory_ / kLockFile));
-  log_ = TRY(WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
+  log_ = TRY(
+      WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
   if (!state_->is_started()) TRY(StartNewDatabase());
   next_id_ = state_->id_limit();
   if (!state_->start().is_tidy || state_->has_changed_since_start()) TRY(SweepLeftovers(*state_));
@@ -104,13 +106,15 @@ Result<uint64_t> Journal::FinishPendingLoad() {
   const Status published = RunInParallel(environment_.executor, loaded.size(), [&](size_t i) -> Status {
     const TabletAt& base = load.table->tablets()[loaded[i].number];
     const CommittedLoad committed{load.commit.transaction, loaded[i].log_checksum, load.time, load.log_index};
-    publications[i] = TRY(base.tablet->Publish(load.table->definition().schema, base.version, committed, environment_.random));
+    publications[i] = TRY(
+        base.tablet->Publish(load.table->definition().schema, base.version, committed, environment_.random));
     return {};
   });
   if (!published) {
     volume_.has_leftovers = true;
     TRY(Append(record::AbortLoad{}));
-    return FailAt(std::format("The load into '{}.{}' was given up", load.commit.database, load.commit.table), published.error());
+    return FailAt(std::format("The load into '{}.{}' was given up", load.commit.database, load.commit.table),
+                  published.error());
   }
 
   record::PublishLoad publish;
@@ -147,7 +151,8 @@ Status Journal::WriteCheckpoint(bool is_last) {
 Result<Journal::Turn> Journal::TakeTurn() {
   Turn turn(*this);
   if (!log_) return Fail(ErrorKind::kInvalid, "{} is open for reading only", directory_.string());
-  if (state_->pending()) return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
+  if (state_->pending())
+    return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
   if (log_->bytes() > kLogBytesForCheckpoint) TRY(WriteCheckpoint(false));
   return turn;
 }
@@ -163,7 +168,8 @@ Status Journal::Close() {
 
 Result<Id> Journal::Turn::NewIds(size_t count) {
   Id& next = journal_->next_id_;
-  if (next + count > journal_->state_->id_limit()) TRY(journal_->Append(record::ReserveIds{next + count + kIdsReservedAhead}));
+  if (next + count > journal_->state_->id_limit())
+    TRY(journal_->Append(record::ReserveIds{next + count + kIdsReservedAhead}));
   return std::exchange(next, next + count);
 }
 

@@ -42,8 +42,8 @@ class Journal {
 
   // Recovers the directory, or makes a new database in it. A read-only journal takes no lock, writes nothing,
   // and keeps the state that it found.
-  static Result<std::unique_ptr<Journal>> Open(const Environment& environment, const Path& directory, bool read_only,
-                                               uint64_t cache_bytes);
+  static Result<std::unique_ptr<Journal>> Open(const Environment& environment, const Path& directory,
+                                               bool read_only, uint64_t cache_bytes);
 
   const Environment& environment() const { return environment_; }
   Volume& volume() { return volume_; }

@@ -18,9 +18,11 @@ RejectedRow RejectWithoutPartition(const TableDefinition& table, const RowBatch&
   std::string values;
   for (const ColumnId id : table.range_columns) {
     const size_t position = table.schema.PositionOf(id);
-    values += (values.empty() ? "" : ", ") + FormatValue(table.schema.columns[position].type, batch[position].ValueAt(row));
+    values += (values.empty() ? "" : ", ") +
+              FormatValue(table.schema.columns[position].type, batch[position].ValueAt(row));
   }
-  return {row, table.schema.PositionOf(table.range_columns.front()), "no partition of the table takes " + values};
+  return {row, table.schema.PositionOf(table.range_columns.front()),
+          "no partition of the table takes " + values};
 }
 
 }  // namespace
@@ -31,7 +33,8 @@ Load::Load(Journal& journal, Target target, Id transaction, uint64_t buffer_byte
       transaction_(transaction),
       start_micros_(journal.environment().clock.NowMicros()),
       partitioner_(table()),
-      buffer_(std::make_unique<LoadBuffer>(journal.environment(), *target_.table, transaction, buffer_bytes)) {}
+      buffer_(
+          std::make_unique<LoadBuffer>(journal.environment(), *target_.table, transaction, buffer_bytes)) {}
 
 Load::~Load() {
   if (is_handed_over_) return;
@@ -48,7 +51,9 @@ void Load::AppendDefaults(size_t position, size_t rows, Column& out) const {
     switch (column.default_kind) {
       case DefaultKind::kNone: out.AppendNull(); break;
       case DefaultKind::kValue: out.AppendValue(column.default_value); break;
-      case DefaultKind::kCurrentTimestamp: out.Append(start_micros_ / kMicrosPerSecond * kMicrosPerSecond); break;
+      case DefaultKind::kCurrentTimestamp:
+        out.Append(start_micros_ / kMicrosPerSecond * kMicrosPerSecond);
+        break;
       case DefaultKind::kUuid: out.Append<std::string_view>(NewUuid(journal_.environment().random)); break;
     }
   }
@@ -72,9 +77,11 @@ RoutedRows Load::Route(RowBatch batch) const {
   std::vector<uint32_t> rows(tablets.size());
   for (size_t row = 0; row < tablets.size(); ++row) rows[ends[tablets[row]]++] = row;
   for (uint32_t tablet = 0, begin = 0; tablet < bad; begin = ends[tablet++]) {
-    if (ends[tablet] > begin) routed.by_tablet.emplace_back(tablet, TakeRows(batch, {&rows[begin], ends[tablet] - begin}));
+    if (ends[tablet] > begin)
+      routed.by_tablet.emplace_back(tablet, TakeRows(batch, {&rows[begin], ends[tablet] - begin}));
   }
-  for (const uint32_t row : std::span(rows).subspan(ends[bad])) routed.rejected.push_back(RejectWithoutPartition(table(), batch, row));
+  for (const uint32_t row : std::span(rows).subspan(ends[bad]))
+    routed.rejected.push_back(RejectWithoutPartition(table(), batch, row));
   std::ranges::sort(routed.rejected, {}, &RejectedRow::row);
   return routed;
 }
@@ -98,7 +105,8 @@ Status Load::CheckTarget(const Snapshot& snapshot, const std::vector<size_t>& ta
                                      : current && (*current)->definition().id == table().id &&
                                            std::ranges::all_of(tablets, is_unchanged);
   if (stands) return {};
-  return Fail(ErrorKind::kBusy, "Table '{}.{}' was dropped or truncated during the load, so nothing was loaded",
+  return Fail(ErrorKind::kBusy,
+              "Table '{}.{}' was dropped or truncated during the load, so nothing was loaded",
               target_.database, table().name);
 }
 
@@ -109,13 +117,15 @@ Result<LoadSummary> Load::Commit() {
   for (const auto& [number, segments] : written.segments) tablets.push_back(number);
   if (tablets.empty() && !target_.is_new) return LoadSummary{};
 
-  record::CommitLoad commit{transaction_, target_.database, table().name, std::vector<record::LoadedTablet>(tablets.size())};
+  record::CommitLoad commit{transaction_, target_.database, table().name,
+                            std::vector<record::LoadedTablet>(tablets.size())};
   if (target_.is_new) commit.new_table = ToStored(*target_.table);
   const auto write_log = [&](size_t i) -> Status {
     const Tablet& tablet = *target_.table->tablets()[tablets[i]].tablet;
     const TransactionLog log{tablet.id(), transaction_, written.segments.at(tablets[i])};
     commit.tablets[i].number = tablets[i];
-    commit.tablets[i].log_checksum = TRY(tablet.folder()->CreateSealed(TransactionLogName(tablet.id(), transaction_), log));
+    commit.tablets[i].log_checksum =
+        TRY(tablet.folder()->CreateSealed(TransactionLogName(tablet.id(), transaction_), log));
     return {};
   };
   TRY(RunInParallel(journal_.environment().executor, tablets.size(), write_log));

@@ -16,12 +16,14 @@ constexpr uint64_t kSortBytesPerRow = 24;
 constexpr uint64_t kOverheadBytesPerColumn = 256;
 
 uint64_t ChargeFor(const RowBatch& rows) {
-  return MemoryBytes(rows) + (rows.size() * kOverheadBytesPerColumn) + (rows.front().size() * kSortBytesPerRow);
+  return MemoryBytes(rows) + (rows.size() * kOverheadBytesPerColumn) +
+         (rows.front().size() * kSortBytesPerRow);
 }
 
 }  // namespace
 
-LoadBuffer::LoadBuffer(const Environment& environment, const Table& table, Id transaction, uint64_t capacity_bytes)
+LoadBuffer::LoadBuffer(const Environment& environment, const Table& table, Id transaction,
+                       uint64_t capacity_bytes)
     : environment_(environment), table_(table), transaction_(transaction), capacity_bytes_(capacity_bytes) {}
 
 Status LoadBuffer::Add(size_t tablet, RowBatch rows) {
@@ -34,9 +36,11 @@ Status LoadBuffer::Add(size_t tablet, RowBatch rows) {
   held_bytes_ += bytes;
   // A quarter is kept for segments that are being written, so that reading need not stop for them.
   while (held_bytes_ > capacity_bytes_ / 4 * 3) {
-    Flush(std::ranges::max_element(held_, {}, [](const auto& entry) { return entry.second.bytes; })->first, lock);
+    Flush(std::ranges::max_element(held_, {}, [](const auto& entry) { return entry.second.bytes; })->first,
+          lock);
   }
-  segment_done_.wait(lock, [this] { return held_bytes_ + writing_bytes_ <= capacity_bytes_ || writing_bytes_ == 0; });
+  segment_done_.wait(
+      lock, [this] { return held_bytes_ + writing_bytes_ <= capacity_bytes_ || writing_bytes_ == 0; });
   return failure_;
 }
 
@@ -47,11 +51,13 @@ void LoadBuffer::Flush(size_t tablet, std::unique_lock<std::mutex>& lock) {
   // The segment takes its place now, whenever it is finished: the order decides which row with a key wins.
   std::vector<SegmentRef>& segments = written_.segments[tablet];
   const size_t position = segments.size();
-  std::string name = segments.emplace_back(DataName(transaction_, NewUuid(environment_.random), kSegmentSuffix)).name;
+  std::string name =
+      segments.emplace_back(DataName(transaction_, NewUuid(environment_.random), kSegmentSuffix)).name;
   lock.unlock();
-  environment_.executor.Submit([this, tablet, position, name = std::move(name), held = std::move(held)]() mutable {
-    WriteSegment(tablet, position, name, std::move(held));
-  });
+  environment_.executor.Submit(
+      [this, tablet, position, name = std::move(name), held = std::move(held)]() mutable {
+        WriteSegment(tablet, position, name, std::move(held));
+      });
   lock.lock();
 }
 

@@ -51,7 +51,9 @@ struct Start {
   uint32_t checksum = 0;
   bool is_tidy = false;  // The store held nothing that the checkpoint does not account for.
 
-  auto Fields(this auto& self) { return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy); }
+  auto Fields(this auto& self) {
+    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy);
+  }
 };
 
 // Comes before any object that has one of the ids in its name, so that no crash can make one be used twice.

@@ -10,7 +10,8 @@ namespace {
 // Each check makes one quick pass over the column, and looks at single rows only if that finds something.
 class ColumnChecker {
  public:
-  ColumnChecker(const ColumnSchema& schema, const Column& column, size_t position, std::map<size_t, RejectedRow>& rejected)
+  ColumnChecker(const ColumnSchema& schema, const Column& column, size_t position,
+                std::map<size_t, RejectedRow>& rejected)
       : schema_(schema), column_(column), position_(position), rejected_(rejected) {}
 
   void Check() {
@@ -30,7 +31,9 @@ class ColumnChecker {
   }
 
  private:
-  void Reject(size_t row, std::string reason) { rejected_.try_emplace(row, row, position_, std::move(reason)); }
+  void Reject(size_t row, std::string reason) {
+    rejected_.try_emplace(row, row, position_, std::move(reason));
+  }
 
   template <class IsBad, class Describe>
   void RejectEach(IsBad is_bad, Describe describe) {
@@ -53,7 +56,8 @@ class ColumnChecker {
     const auto length = [this](size_t row) { return column_.offsets()[row + 1] - column_.offsets()[row]; };
     RejectEach([&](size_t row) { return length(row) > schema_.type.length; },
                [&](size_t row) {
-                 return std::format("the value has {} bytes, which is too long for {}", length(row), schema_.type.ToString());
+                 return std::format("the value has {} bytes, which is too long for {}", length(row),
+                                    schema_.type.ToString());
                });
   }
 
@@ -82,7 +86,8 @@ std::vector<RejectedRow> FindBadRows(const Schema& schema, const RowBatch& rows)
   CHECK(rows.size() == schema.columns.size());
   std::map<size_t, RejectedRow> by_row;
   for (size_t position = 0; position < rows.size(); ++position) {
-    CHECK(rows[position].size() == rows.front().size() && rows[position].layout() == schema.columns[position].type.layout());
+    CHECK(rows[position].size() == rows.front().size() &&
+          rows[position].layout() == schema.columns[position].type.layout());
     ColumnChecker(schema.columns[position], rows[position], position, by_row).Check();
   }
   std::vector<RejectedRow> rejected;

@@ -14,7 +14,8 @@ Result<PartitionSummary> Table::Summarize(const PartitionDefinition& partition) 
   const size_t position = &partition - definition_->partitions.data();
   CHECK(position < definition_->partitions.size());
   PartitionSummary summary;
-  for (const TabletAt& tablet : std::span(tablets_).subspan(position * definition_->buckets, definition_->buckets)) {
+  for (const TabletAt& tablet :
+       std::span(tablets_).subspan(position * definition_->buckets, definition_->buckets)) {
     const std::shared_ptr<const TabletVersion> version = TRY(tablet.Read());
     summary.version = std::max(summary.version, tablet.version.number);
     for (const LiveSegment& segment : version->segments) {
@@ -39,7 +40,8 @@ Result<const TableSummary*> Table::Summarize() const {
         summary.rows += segment.live_rows;
         summary.has_dead_rows = summary.has_dead_rows || segment.live != nullptr;
         const SegmentReader* reader = TRY(segment.file->Open());
-        for (size_t i = 0; i < columns.size(); ++i) summary.columns[i].Merge(TRY(reader->FindColumn(columns[i].id))->summary);
+        for (size_t i = 0; i < columns.size(); ++i)
+          summary.columns[i].Merge(TRY(reader->FindColumn(columns[i].id))->summary);
       }
     }
     return summary;
@@ -52,10 +54,12 @@ Result<const DatabaseEntry*> Snapshot::FindDatabase(std::string_view name) const
   return &found->second;
 }
 
-Result<std::shared_ptr<const Table>> Snapshot::FindTable(std::string_view database, std::string_view table) const {
+Result<std::shared_ptr<const Table>> Snapshot::FindTable(std::string_view database,
+                                                         std::string_view table) const {
   const DatabaseEntry* entry = TRY(FindDatabase(database));
   const auto found = entry->tables.find(table);
-  if (found == entry->tables.end()) return Fail(ErrorKind::kNotFound, "Unknown table '{}.{}'", database, table);
+  if (found == entry->tables.end())
+    return Fail(ErrorKind::kNotFound, "Unknown table '{}.{}'", database, table);
   return found->second;
 }
 

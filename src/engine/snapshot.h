@@ -42,7 +42,8 @@ struct TabletAt {
 // A table at one moment. Immutable and thread-safe. Its objects stay while it is held.
 class Table {
  public:
-  Table(std::shared_ptr<const TableDefinition> definition, std::shared_ptr<Folder> folder, std::vector<TabletAt> tablets)
+  Table(std::shared_ptr<const TableDefinition> definition, std::shared_ptr<Folder> folder,
+        std::vector<TabletAt> tablets)
       : definition_(std::move(definition)), folder_(std::move(folder)), tablets_(std::move(tablets)) {}
 
   // The same table with its tablets at other versions.

@@ -18,30 +18,37 @@ struct Overloaded : Visitors... {
 };
 
 Checkpoint NewDatabaseCheckpoint() {
-  return {.id_limit = kDefaultDatabaseId + 1, .databases = {{kDefaultDatabaseId, std::string(kDefaultDatabase)}}};
+  return {.id_limit = kDefaultDatabaseId + 1,
+          .databases = {{kDefaultDatabaseId, std::string(kDefaultDatabase)}}};
 }
 
-std::unexpected<Error> FailOutOfOrder() { return Fail(ErrorKind::kCorrupt, "it does not follow from those before it"); }
+std::unexpected<Error> FailOutOfOrder() {
+  return Fail(ErrorKind::kCorrupt, "it does not follow from those before it");
+}
 
 }  // namespace
 
-std::shared_ptr<const Table> MakeTable(const DatabaseEntry& database, const StoredTable& stored, const Table* previous) {
+std::shared_ptr<const Table> MakeTable(const DatabaseEntry& database, const StoredTable& stored,
+                                       const Table* previous) {
   std::map<Id, std::shared_ptr<Tablet>> known;
   if (previous != nullptr) {
     for (const TabletAt& at : previous->tablets()) known.emplace(at.tablet->id(), at.tablet);
   }
-  const auto folder = previous != nullptr ? previous->folder()
-                                          : std::make_shared<Folder>(database.folder, FolderName(stored.definition.id));
+  const auto folder = previous != nullptr
+                          ? previous->folder()
+                          : std::make_shared<Folder>(database.folder, FolderName(stored.definition.id));
   std::vector<TabletAt> tablets;
   for (const PartitionDefinition& partition : stored.definition.partitions) {
     const auto partition_folder = std::make_shared<Folder>(folder, FolderName(partition.id));
     for (const Id id : partition.tablets) {
       const auto found = known.find(id);
-      tablets.push_back({found != known.end() ? found->second : std::make_shared<Tablet>(partition_folder, id),
-                         stored.versions.at(tablets.size())});
+      tablets.push_back(
+          {found != known.end() ? found->second : std::make_shared<Tablet>(partition_folder, id),
+           stored.versions.at(tablets.size())});
     }
   }
-  return std::make_shared<const Table>(std::make_shared<const TableDefinition>(stored.definition), folder, std::move(tablets));
+  return std::make_shared<const Table>(std::make_shared<const TableDefinition>(stored.definition), folder,
+                                       std::move(tablets));
 }
 
 StoredTable ToStored(const Table& table) {
@@ -52,8 +59,8 @@ StoredTable ToStored(const Table& table) {
 
 Result<State::Dropped> State::Apply(LogIndex index, const Record& record) {
   const Change& change = record.change;
-  const bool ends_load =
-      std::holds_alternative<record::PublishLoad>(change) || std::holds_alternative<record::AbortLoad>(change);
+  const bool ends_load = std::holds_alternative<record::PublishLoad>(change) ||
+                         std::holds_alternative<record::AbortLoad>(change);
   if (ends_load != pending_.has_value() || !(is_started() || std::holds_alternative<record::Start>(change))) {
     return FailOutOfOrder();
   }
@@ -67,7 +74,8 @@ Result<State::Dropped> State::Apply(LogIndex index, const Record& record) {
         return {};
       },
       [&](const record::CreateDatabase& create) -> Status {
-        snapshot_.databases[create.name] = {create.id, std::make_shared<Folder>(root_, DatabaseFolderName(create.id))};
+        snapshot_.databases[create.name] = {create.id,
+                                            std::make_shared<Folder>(root_, DatabaseFolderName(create.id))};
         return {};
       },
       [&](const record::DropDatabase& drop) -> Status {
@@ -97,14 +105,16 @@ Status State::Restore(const record::Start& start) {
   // A live log starts afresh from a checkpoint of this very state.
   if (is_started()) return {};
   auto root = std::make_shared<Folder>(volume_, start.cluster + "/");
-  const Checkpoint checkpoint = start.checkpoint == 0
-                                    ? NewDatabaseCheckpoint()
-                                    : TRY(root->ReadSealed<Checkpoint>(CheckpointName(start.checkpoint), start.checksum));
+  const Checkpoint checkpoint =
+      start.checkpoint == 0
+          ? NewDatabaseCheckpoint()
+          : TRY(root->ReadSealed<Checkpoint>(CheckpointName(start.checkpoint), start.checksum));
   id_limit_ = checkpoint.id_limit;
   for (const StoredDatabase& stored : checkpoint.databases) {
     DatabaseEntry& database = snapshot_.databases[stored.name];
     database = {stored.id, std::make_shared<Folder>(root, DatabaseFolderName(stored.id))};
-    for (const StoredTable& table : stored.tables) database.tables[table.definition.name] = MakeTable(database, table, nullptr);
+    for (const StoredTable& table : stored.tables)
+      database.tables[table.definition.name] = MakeTable(database, table, nullptr);
   }
   root_ = std::move(root);
   return {};
@@ -119,7 +129,8 @@ Result<DatabaseEntry*> State::FindDatabase(std::string_view name) {
 Status State::Put(const record::PutTable& put, Dropped& dropped) {
   DatabaseEntry* database = TRY(FindDatabase(put.database));
   std::shared_ptr<const Table>& table = database->tables[put.table.definition.name];
-  const std::shared_ptr<const Table> previous = std::exchange(table, MakeTable(*database, put.table, table.get()));
+  const std::shared_ptr<const Table> previous =
+      std::exchange(table, MakeTable(*database, put.table, table.get()));
   if (!previous) return {};
   std::set<const Tablet*> kept;
   for (const TabletAt& at : table->tablets()) kept.insert(at.tablet.get());
@@ -140,7 +151,8 @@ Status State::Publish(const record::PublishLoad& publish) {
   CHECK(pending_.has_value());
   const record::CommitLoad& commit = pending_->commit;
   std::vector<TabletAt> tablets = pending_->table->tablets();
-  for (size_t i = 0; i < commit.tablets.size(); ++i) tablets.at(commit.tablets[i].number).version = publish.versions.at(i);
+  for (size_t i = 0; i < commit.tablets.size(); ++i)
+    tablets.at(commit.tablets[i].number).version = publish.versions.at(i);
   TRY(FindDatabase(commit.database))->tables[commit.table] = pending_->table->With(std::move(tablets));
   pending_.reset();
   return {};

@@ -19,8 +19,8 @@ struct PendingLoad {
   std::shared_ptr<const Table> table;  // As the load found it.
 };
 
-// What the log's records add up to. Recovery and live changes both build it through Apply, and in no other way.
-// Not thread-safe.
+// What the log's records add up to. Recovery and live changes both build it through Apply, and in no other
+// way. Not thread-safe.
 class State {
  public:
   // Folders that a record has left unreachable.
@@ -61,7 +61,8 @@ class State {
 };
 
 // Tablets that `previous` has too are shared with it, and so are their caches.
-std::shared_ptr<const Table> MakeTable(const DatabaseEntry& database, const StoredTable& stored, const Table* previous);
+std::shared_ptr<const Table> MakeTable(const DatabaseEntry& database, const StoredTable& stored,
+                                       const Table* previous);
 StoredTable ToStored(const Table& table);
 
 }  // namespace lechwe

@@ -26,7 +26,8 @@ class Inventory {
       }
       // A version has every data file of those before it.
       const TabletMetadata& metadata = (*version)->metadata;
-      for (uint64_t number = 1; number <= metadata.version; ++number) AddObject(folder.NameOf(MetadataName(metadata.tablet, number)));
+      for (uint64_t number = 1; number <= metadata.version; ++number)
+        AddObject(folder.NameOf(MetadataName(metadata.tablet, number)));
       for (const SegmentRef& segment : metadata.segments) AddObject(folder.NameOf(segment.name));
       for (const DeltaRef& delta : metadata.deltas) AddObject(folder.NameOf(delta.name));
     }
@@ -52,7 +53,8 @@ class Inventory {
   // folder on its path that is not known, or itself. Empty if it may stay.
   std::string_view LeftoverOf(std::string_view name, size_t depth) const {
     if (objects_.contains(name)) return {};
-    for (size_t slash = name.find('/', depth); slash != std::string_view::npos; slash = name.find('/', slash + 1)) {
+    for (size_t slash = name.find('/', depth); slash != std::string_view::npos;
+         slash = name.find('/', slash + 1)) {
       const std::string_view folder = name.substr(0, slash + 1);
       if (partitions_.contains(folder)) return unreadable_.contains(folder) ? std::string_view() : name;
       if (!folders_.contains(folder)) return name.ends_with(kCheckpointSuffix) ? name : folder;

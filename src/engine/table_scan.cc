@@ -15,8 +15,8 @@ constexpr size_t kMaxMorselPages = 64;
 }  // namespace
 
 std::string PruningCounts::ToString() const {
-  return std::format("{} of {} partitions, {} of {} tablets, {} of {} segments", partitions_kept, partitions, tablets_kept,
-                     tablets, segments_kept, segments);
+  return std::format("{} of {} partitions, {} of {} tablets, {} of {} segments", partitions_kept, partitions,
+                     tablets_kept, tablets, segments_kept, segments);
 }
 
 Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::vector<size_t>>& partitions,

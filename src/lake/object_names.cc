@@ -20,6 +20,8 @@ std::string TransactionLogName(Id tablet, Id transaction) {
   return std::format("log/{:016X}_{:016X}{}", tablet, transaction, kTransactionLogSuffix);
 }
 
-std::string CheckpointName(uint64_t number) { return std::format("catalog/{:016X}{}", number, kCheckpointSuffix); }
+std::string CheckpointName(uint64_t number) {
+  return std::format("catalog/{:016X}{}", number, kCheckpointSuffix);
+}
 
 }  // namespace lechwe

@@ -49,8 +49,8 @@ struct TabletMetadata {
   std::vector<DeltaRef> deltas;      // Oldest first.
 
   auto Fields(this auto& self) {
-    return std::tie(self.tablet, self.version, self.commit_time, self.log_index, self.next_row_id, self.segments,
-                    self.deltas);
+    return std::tie(self.tablet, self.version, self.commit_time, self.log_index, self.next_row_id,
+                    self.segments, self.deltas);
   }
 };
 

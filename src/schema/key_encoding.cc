@@ -100,7 +100,8 @@ Column KeyEncoder::Encode(std::span<const Column* const> columns) const {
       const Column& column = *columns[index];
       const bool is_last = index + 1 == parts_.size();
       for (size_t row = 0; row < rows; ++row) {
-        const size_t size = part.width > 0 ? part.width : EncodedSize(column.At<std::string_view>(row), is_last);
+        const size_t size =
+            part.width > 0 ? part.width : EncodedSize(column.At<std::string_view>(row), is_last);
         cursors[row] += (part.nullable ? 1 : 0) + (column.IsNull(row) ? 0 : size);
       }
     }

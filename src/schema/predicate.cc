@@ -27,11 +27,13 @@ bool SuitsBitmap(Int128 min, Int128 max, size_t keys) {
 bool ValueLess(const Value& a, const Value& b) { return Compare(a, b) < 0; }
 
 bool IsAbove(const Value& value, const RangeEnd& lower) {
-  return IsNull(lower.value) || (lower.inclusive ? !ValueLess(value, lower.value) : ValueLess(lower.value, value));
+  return IsNull(lower.value) ||
+         (lower.inclusive ? !ValueLess(value, lower.value) : ValueLess(lower.value, value));
 }
 
 bool IsBelow(const Value& value, const RangeEnd& upper) {
-  return IsNull(upper.value) || (upper.inclusive ? !ValueLess(upper.value, value) : ValueLess(value, upper.value));
+  return IsNull(upper.value) ||
+         (upper.inclusive ? !ValueLess(upper.value, value) : ValueLess(value, upper.value));
 }
 
 bool AnyBitIn(const std::vector<uint64_t>& words, size_t first, size_t last) {
@@ -116,7 +118,9 @@ Predicate Predicate::In(ColumnId column, std::vector<Value> values) {
   if (values.size() == 1) return predicate;
   const Int128* min = std::get_if<Int128>(&predicate.lower_.value);
   if (min != nullptr && SuitsBitmap(*min, std::get<Int128>(values.back()), values.size())) {
-    const auto bit_of = [min](const Value& value) { return static_cast<size_t>(std::get<Int128>(value) - *min); };
+    const auto bit_of = [min](const Value& value) {
+      return static_cast<size_t>(std::get<Int128>(value) - *min);
+    };
     Bitmap bitmap{*min, std::vector<uint64_t>(WordsFor(bit_of(values.back()) + 1))};
     for (const Value& value : values) SetBit(bitmap.words.data(), bit_of(value));
     predicate.members_ = std::make_shared<Members>(std::move(bitmap));
@@ -256,7 +260,8 @@ void Predicate::Test(const Column& values, uint64_t* verdicts) const {
         return std::ranges::binary_search(*sorted, values.At<T>(row), SqlLess<T>, ValueAs<T>);
       });
     } else if (const auto* bloom = members<BloomFilter>()) {
-      AndBits(values.size(), verdicts, [&](size_t row) { return bloom->MayContain(HashOf(values.At<T>(row))); });
+      AndBits(values.size(), verdicts,
+              [&](size_t row) { return bloom->MayContain(HashOf(values.At<T>(row))); });
     }
   });
 }

@@ -16,7 +16,7 @@ template <class T>
 using BitsOf = std::conditional_t<std::is_same_v<T, float>, int32_t, int64_t>;
 
 // Each is exact as a double, so dividing by it gives the double nearest to the decimal.
-constexpr std::array kPowersOfTen = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+constexpr std::array kPowersOfTen = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
 constexpr size_t kSampleSize = 32;
 
@@ -31,7 +31,8 @@ std::optional<int64_t> ToDigits(T value, double power) {
   const double scaled = value * power;
   if (!(std::abs(scaled) < 0x1p51)) return std::nullopt;
   const auto digits = static_cast<int64_t>(scaled + kRounder - kRounder);
-  if (std::bit_cast<BitsOf<T>>(FromDigits<T>(digits, power)) != std::bit_cast<BitsOf<T>>(value)) return std::nullopt;
+  if (std::bit_cast<BitsOf<T>>(FromDigits<T>(digits, power)) != std::bit_cast<BitsOf<T>>(value))
+    return std::nullopt;
   return digits;
 }
 

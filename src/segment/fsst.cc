@@ -35,13 +35,16 @@ FsstEncoder::FsstEncoder(std::span<const std::string_view> values) {
   for (int round = 1; round <= kRounds; ++round) Adopt(RankCandidates(sample, round < kRounds));
 }
 
-size_t FsstEncoder::SlotOf(uint64_t bytes) { return ((bytes & 0xffffff) * 0x9e3779b97f4a7c15 >> 40) % kLongSlots; }
+size_t FsstEncoder::SlotOf(uint64_t bytes) {
+  return ((bytes & 0xffffff) * 0x9e3779b97f4a7c15 >> 40) % kLongSlots;
+}
 
 inline FsstEncoder::Match FsstEncoder::Find(const char* text, size_t left) const {
   const auto word = LoadUnaligned<uint64_t>(text);
   const LongSlot& slot = long_slots_[SlotOf(word)];
   const Match shorter = left >= 2 ? by_pair_[word & 0xffff] : by_byte_[word & 0xff];
-  const bool is_long = static_cast<int>((word & slot.mask) == slot.bytes) & static_cast<int>(slot.match.length <= left);
+  const bool is_long =
+      static_cast<int>((word & slot.mask) == slot.bytes) & static_cast<int>(slot.match.length <= left);
   // Arithmetic in place of a branch, which would go wrong for every other symbol.
   const uint16_t choice = -static_cast<uint16_t>(is_long);
   return std::bit_cast<Match>(static_cast<uint16_t>((std::bit_cast<uint16_t>(slot.match) & choice) |
@@ -60,7 +63,8 @@ std::vector<FsstEncoder::Symbol> FsstEncoder::RankCandidates(std::span<const std
       const size_t length = Find(value.data() + at, value.size() - at).length;
       credit(value.data() + at, length);
       if (may_join && length > 1) credit(value.data() + at, 1);
-      if (may_join && previous > 0 && previous < 8) credit(value.data() + at - previous, std::min<size_t>(previous + length, 8));
+      if (may_join && previous > 0 && previous < 8)
+        credit(value.data() + at - previous, std::min<size_t>(previous + length, 8));
       previous = length;
       at += length;
     }

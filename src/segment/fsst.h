@@ -56,7 +56,8 @@ class FsstEncoder {
 
 class FsstDecoder {
  public:
-  FsstDecoder(const char* table, size_t symbol_count) : symbols_(table), lengths_(table + (8 * symbol_count)) {}
+  FsstDecoder(const char* table, size_t symbol_count)
+      : symbols_(table), lengths_(table + (8 * symbol_count)) {}
 
   static constexpr size_t TableBytes(size_t symbol_count) { return 9 * symbol_count; }
 

@@ -17,7 +17,8 @@ enum class IntegerEncodings : uint8_t { kAny, kNoRuns, kPackedOnly };
 
 // Appends a block of at least one value, in the encoding that suits them.
 template <class T>
-void EncodeIntegers(std::span<const T> values, Buffer& out, IntegerEncodings allowed = IntegerEncodings::kAny);
+void EncodeIntegers(std::span<const T> values, Buffer& out,
+                    IntegerEncodings allowed = IntegerEncodings::kAny);
 
 // A dictionary's codes: packed, or runs of packed.
 void EncodeCodes(std::span<const int32_t> codes, Buffer& out);

@@ -24,7 +24,9 @@ using Vector = hn::Vec<Tag>;
 using Mask = hn::Mask<Tag>;
 constexpr Tag kTag;
 
-HWY_INLINE Vector LowBitsVector(uint32_t width) { return hn::Set(kTag, static_cast<uint32_t>(LowBits(width))); }
+HWY_INLINE Vector LowBitsVector(uint32_t width) {
+  return hn::Set(kTag, static_cast<uint32_t>(LowBits(width)));
+}
 
 HWY_INLINE uint64_t ToBits(Mask mask) {
   uint64_t bits = 0;
@@ -32,7 +34,9 @@ HWY_INLINE uint64_t ToBits(Mask mask) {
   return bits;
 }
 
-HWY_INLINE Mask ToMask(uint64_t bits) { return hn::LoadMaskBits(kTag, reinterpret_cast<const uint8_t*>(&bits)); }
+HWY_INLINE Mask ToMask(uint64_t bits) {
+  return hn::LoadMaskBits(kTag, reinterpret_cast<const uint8_t*>(&bits));
+}
 
 HWY_INLINE Vector Gather(const uint32_t* words, Vector indexes) {
   return hn::GatherIndex(kTag, words, hn::BitCast(SignedTag(), indexes));
@@ -93,7 +97,8 @@ void Pack(const uint32_t* codes, size_t count, uint32_t width, uint32_t* words) 
     Vector word = hn::Zero(kTag);
     uint32_t filled = 0;
     for (size_t first = lane; first < count + lane; first += kLanes) {
-      const Vector code = hn::And(hn::LoadNOr(hn::Zero(kTag), kTag, codes + first, count - std::min(first, count)), keep);
+      const Vector code =
+          hn::And(hn::LoadNOr(hn::Zero(kTag), kTag, codes + first, count - std::min(first, count)), keep);
       word = hn::Or(word, hn::ShiftLeftSame(code, static_cast<int>(filled)));
       filled += width;
       if (filled < 32) continue;
@@ -135,7 +140,8 @@ void UnpackListed(Packed packed, std::span<const uint32_t> rows, uint32_t* codes
 
 void Scale32(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values) {
   for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
-    hn::StoreU(hn::MulAdd(hn::LoadU(kTag, codes + i), hn::Set(kTag, step), hn::Set(kTag, base)), kTag, values + i);
+    hn::StoreU(hn::MulAdd(hn::LoadU(kTag, codes + i), hn::Set(kTag, step), hn::Set(kTag, base)), kTag,
+               values + i);
   }
 }
 
@@ -151,7 +157,8 @@ void Test(Packed packed, size_t count, const CodeTest& test, uint64_t* verdicts)
   const Vector first = hn::Set(kTag, test.first);
   const Vector span = hn::Set(kTag, test.span);
   if (test.bitmap == nullptr) {
-    TestEach(packed, count, verdicts, [&](Vector codes) HWY_ATTR { return hn::Le(hn::Sub(codes, first), span); });
+    TestEach(packed, count, verdicts,
+             [&](Vector codes) HWY_ATTR { return hn::Le(hn::Sub(codes, first), span); });
     return;
   }
   const auto* bitmap = reinterpret_cast<const uint32_t*>(test.bitmap) + (test.first_bit / 32);
@@ -167,7 +174,8 @@ void Test(Packed packed, size_t count, const CodeTest& test, uint64_t* verdicts)
   const size_t words = CeilDiv(size_t{test.first_bit % 32} + test.span + 1, 32);
   if (words <= hn::Lanes(kTag)) {
     const Vector table = hn::LoadN(kTag, bitmap, words);
-    test_with([&](Vector index) HWY_ATTR { return hn::TableLookupLanes(table, hn::IndicesFromVec(kTag, index)); });
+    test_with([&](Vector index)
+                  HWY_ATTR { return hn::TableLookupLanes(table, hn::IndicesFromVec(kTag, index)); });
   } else {
     test_with([&](Vector index) HWY_ATTR { return Gather(bitmap, index); });
   }
@@ -205,7 +213,8 @@ void ListBits(const uint64_t* bits, size_t words, size_t count, uint32_t* positi
     } else {
       // Writing a few too many costs less than a branch on how many there are.
       do {
-        for (size_t n = 0; n < kBurst; ++n, word &= word - 1) *positions++ = (64 * i) + std::countr_zero(word);
+        for (size_t n = 0; n < kBurst; ++n, word &= word - 1)
+          *positions++ = (64 * i) + std::countr_zero(word);
       } while (word != 0);
     }
     positions = end;
@@ -228,7 +237,8 @@ void SpreadOverRuns(const uint64_t* starts, const uint64_t* verdicts, size_t wor
 void FindRuns(const uint64_t* starts, size_t words, std::span<const uint32_t> rows, uint32_t* runs) {
   std::array<uint32_t, kMaxRunWords> before;
   for (uint32_t i = 0, seen = 0; i < words; seen += std::popcount(starts[i++])) before[i] = seen;
-  for (const uint32_t row : rows) *runs++ = before[row / 64] + std::popcount(starts[row / 64] << (63 - (row % 64))) - 1;
+  for (const uint32_t row : rows)
+    *runs++ = before[row / 64] + std::popcount(starts[row / 64] << (63 - (row % 64))) - 1;
 }
 
 Survey<int32_t> Survey32(std::span<const int32_t> values) { return SurveyLoop(values.data(), values.size()); }
@@ -240,7 +250,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lechwe::kernels {
 
-#define DISPATCH(kernel, ...) \
+#define DISPATCH(kernel, ...)  \
   HWY_EXPORT_T(table, kernel); \
   return HWY_DYNAMIC_DISPATCH_T(table)(__VA_ARGS__)
 
@@ -263,8 +273,12 @@ void Scale(const uint32_t* codes, size_t count, uint64_t base, uint64_t step, ui
 void Test(Packed packed, size_t count, const CodeTest& test, uint64_t* verdicts) {
   DISPATCH(Test, packed, count, test, verdicts);
 }
-size_t Intersect(uint64_t* bits, const uint64_t* other, size_t words) { DISPATCH(Intersect, bits, other, words); }
-size_t Refine(uint64_t* bits, const uint64_t* verdicts, size_t words) { DISPATCH(Refine, bits, verdicts, words); }
+size_t Intersect(uint64_t* bits, const uint64_t* other, size_t words) {
+  DISPATCH(Intersect, bits, other, words);
+}
+size_t Refine(uint64_t* bits, const uint64_t* verdicts, size_t words) {
+  DISPATCH(Refine, bits, verdicts, words);
+}
 void ListBits(const uint64_t* bits, size_t words, size_t count, uint32_t* positions) {
   DISPATCH(ListBits, bits, words, count, positions);
 }

@@ -50,8 +50,9 @@ void FilterPacked(const PackedBlock<int64_t>& block, const IntegerTest& test, Se
   const auto first = static_cast<uint64_t>((lower - block.base + block.step - 1) / block.step);
   const auto last = static_cast<uint64_t>((upper - block.base) / block.step);
   if (first > last) return selection.Clear();
-  const kernels::CodeTest codes_test{static_cast<uint32_t>(first), static_cast<uint32_t>(last - first), test.bitmap,
-                                     test.bitmap != nullptr ? static_cast<uint32_t>(lower - test.bitmap_base) : 0};
+  const kernels::CodeTest codes_test{
+      static_cast<uint32_t>(first), static_cast<uint32_t>(last - first), test.bitmap,
+      test.bitmap != nullptr ? static_cast<uint32_t>(lower - test.bitmap_base) : 0};
 
   // Comparing is cheaper than picking codes out first; looking them up in a large bitmap is not.
   const bool is_costly = test.bitmap != nullptr && last - first >= 512;
@@ -93,7 +94,8 @@ void FilterBlock(Block block, Layout layout, const Condition& condition, Selecti
   if (block.encoding() == Encoding::kPacked && condition.integers && layout != Layout::kInt128) {
     // Every narrower type stores its base as an int64_t too.
     const PackedBlock<int64_t> packed(block);
-    if (packed.width > 0 && packed.width <= 32 && (packed.step == 1 || condition.integers->bitmap == nullptr)) {
+    if (packed.width > 0 && packed.width <= 32 &&
+        (packed.step == 1 || condition.integers->bitmap == nullptr)) {
       return FilterPacked(packed, *condition.integers, selection);
     }
   } else if (block.encoding() == Encoding::kRuns && block.first().count() <= 4 * selection.count()) {
@@ -110,7 +112,8 @@ double CostOf(Block block, const std::optional<IntegerTest>& integers) {
   constexpr double kDecodeNumber = 10;
   constexpr double kDecodeString = 60;
   const auto inner_cost = [&] {
-    return CostOf(block.first(), integers) * static_cast<double>(block.first().count()) / static_cast<double>(block.count());
+    return CostOf(block.first(), integers) * static_cast<double>(block.first().count()) /
+           static_cast<double>(block.count());
   };
   switch (block.encoding()) {
     case Encoding::kPacked: return !integers ? kDecodeNumber : integers->bitmap != nullptr ? kLookUp : 1;
@@ -197,7 +200,8 @@ void Page::Filter(const Predicate& predicate, Selection& selection) const {
   if (coverage == Coverage::kNone) {
     selection.Clear();
   } else if (coverage == Coverage::kSome && selection.count() > 0) {
-    const Condition condition{IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt, &predicate};
+    const Condition condition{IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt,
+                              &predicate};
     FilterBlock(*block_, layout_, condition, selection);
   }
 

@@ -33,7 +33,8 @@ Result<SegmentReader> SegmentReader::Open(ObjectStore& store, MemoryCache& cache
   return SegmentReader(store, cache, std::move(name), *std::move(footer));
 }
 
-Result<FooterRef> SegmentReader::LocateFooter(ObjectStore& store, const std::string& name, uint64_t file_size) {
+Result<FooterRef> SegmentReader::LocateFooter(ObjectStore& store, const std::string& name,
+                                              uint64_t file_size) {
   // A sealed footer ends in its checksum.
   constexpr size_t kEndBytes = sizeof(uint32_t) + kTrailerBytes;
   if (file_size < kEndBytes) return FailDamagedTrailer(store, name);
@@ -51,7 +52,8 @@ Result<const StoredColumn*> SegmentReader::FindColumn(ColumnId id) const {
 
 Result<std::shared_ptr<const Buffer>> SegmentReader::ReadChunk(const ChunkRef& chunk) const {
   if (auto cached = cache_->Find(cache_id_, chunk.offset)) return cached;
-  auto bytes = std::make_shared<const Buffer>(TRY(MustExist(store_->ReadRange(name_, chunk.offset, chunk.size))));
+  auto bytes =
+      std::make_shared<const Buffer>(TRY(MustExist(store_->ReadRange(name_, chunk.offset, chunk.size))));
   if (Checksum(bytes->view()) != chunk.checksum) {
     return Fail(ErrorKind::kCorrupt, "{}: damaged: the checksum of the {} bytes at offset {} does not match",
                 store_->Locate(name_), chunk.size, chunk.offset);

@@ -17,7 +17,8 @@ namespace lechwe {
 class SegmentReader {
  public:
   // Costs one ranged read. `store` and `cache` outlive the reader.
-  static Result<SegmentReader> Open(ObjectStore& store, MemoryCache& cache, std::string name, const FooterRef& ref);
+  static Result<SegmentReader> Open(ObjectStore& store, MemoryCache& cache, std::string name,
+                                    const FooterRef& ref);
 
   // For a segment that no metadata describes.
   static Result<FooterRef> LocateFooter(ObjectStore& store, const std::string& name, uint64_t file_size);
@@ -39,7 +40,8 @@ class SegmentReader {
 // Reads the pages of one column, holding on to the chunk that it is in.
 class ColumnCursor {
  public:
-  ColumnCursor(const SegmentReader& segment, const StoredColumn& column) : segment_(&segment), column_(&column) {}
+  ColumnCursor(const SegmentReader& segment, const StoredColumn& column)
+      : segment_(&segment), column_(&column) {}
 
   const StoredColumn& column() const { return *column_; }
 

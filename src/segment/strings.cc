@@ -111,7 +111,8 @@ void StringEncoder::Encode(std::span<const std::string_view> values, Buffer& out
   const auto ratio = [total](size_t size) { return static_cast<double>(size) / static_cast<double>(total); };
   const auto plain = [&] { return Join(values, total, CopyWithSlack); };
   const auto compress = [&] {
-    return Join(values, 2 * total, [&](std::string_view value, char* end) { return fsst_->Compress(value, end); });
+    return Join(values, 2 * total,
+                [&](std::string_view value, char* end) { return fsst_->Compress(value, end); });
   };
 
   std::optional<Joined> codes;
@@ -160,7 +161,8 @@ void ReadStrings(Block block, const Picks& picks, Column& out) {
   switch (block.encoding()) {
     case Encoding::kPlain: return Extents(inner, picks).AppendTo(out, inner.end(), 1, CopyWithSlack);
     case Encoding::kZstd:
-      return Extents(inner, picks).AppendTo(out, ExpandZstd({inner.end(), block.end()}).data(), 1, CopyWithSlack);
+      return Extents(inner, picks)
+          .AppendTo(out, ExpandZstd({inner.end(), block.end()}).data(), 1, CopyWithSlack);
     case Encoding::kFsst: {
       const FsstDecoder decoder(inner.end(), block.parameter());
       return Extents(inner, picks)

@@ -27,7 +27,8 @@ class OldSegments {
  public:
   explicit OldSegments(std::span<Source> sources) {
     for (Source& source : sources) waiting_.push_back(&source);
-    std::ranges::sort(waiting_, std::greater(), [](const Source* source) { return source->keys.first_key(); });
+    std::ranges::sort(waiting_, std::greater(),
+                      [](const Source* source) { return source->keys.first_key(); });
   }
 
   Status Replace(std::string_view key) {
@@ -84,7 +85,8 @@ void AppendDeleted(const Source& source, Replacement& replacement) {
   for (size_t word = 0; word < source.replaced.size(); ++word) {
     for (uint64_t bits = source.replaced[word]; bits != 0; bits &= bits - 1) {
       const size_t row = (64 * word) + std::countr_zero(bits);
-      if (deleted.runs.empty() || row != next_row) deleted.runs.insert(deleted.runs.end(), {static_cast<uint32_t>(row - next_row), 0});
+      if (deleted.runs.empty() || row != next_row)
+        deleted.runs.insert(deleted.runs.end(), {static_cast<uint32_t>(row - next_row), 0});
       ++deleted.runs.back();
       ++replacement.rows;
       next_row = row + 1;
@@ -94,10 +96,12 @@ void AppendDeleted(const Source& source, Replacement& replacement) {
 
 }  // namespace
 
-Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveSegment> segments, size_t first_new) {
+Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveSegment> segments,
+                                     size_t first_new) {
   std::vector<Source> sources;
   for (const LiveSegment& segment : segments) {
-    if (segment.live_rows > 0) sources.emplace_back(&segment, TRY(KeyCursor::Open(*TRY(segment.file->Open()), schema)));
+    if (segment.live_rows > 0)
+      sources.emplace_back(&segment, TRY(KeyCursor::Open(*TRY(segment.file->Open()), schema)));
   }
   const size_t old_count = sources.size() - (segments.size() - first_new);
   std::vector<Source*> overlapping;

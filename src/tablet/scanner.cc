@@ -10,8 +10,8 @@ constexpr size_t kBatchRows = 1800;  // So that a batch of sparse rows seldom ov
 constexpr size_t kBatchBytes = 8 << 20;
 
 constexpr double kMemory = 0.75;  // How much of a filter's record outlasts each page.
-// What a row that a hint fails to reject costs its reader, and the most that a hint is charged, in the unit of
-// Page::FilterCost.
+// What a row that a hint fails to reject costs its reader, and the most that a hint is charged, in the unit
+// of Page::FilterCost.
 constexpr double kCostOfPassing = 30;
 constexpr double kMaxHintCost = 15;
 constexpr double kRowsToJudge = 256;
@@ -36,7 +36,8 @@ Status Scanner::Start(const Morsel& morsel) {
     morsel_ = {};
     cursors_.clear();
     for (const ColumnId id : column_ids_) cursors_.emplace_back(reader, *TRY(reader.FindColumn(id)));
-    for (Filter& filter : filters_) filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.predicate.column())));
+    for (Filter& filter : filters_)
+      filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.predicate.column())));
   }
   morsel_ = morsel;
   return {};
@@ -56,7 +57,8 @@ Result<bool> Scanner::Next() {
     }
     const Footer& footer = morsel_.reader->footer();
     selection_.SelectAll(footer.RowsIn(page));
-    if (const auto& live = morsel_.segment->live) selection_.Intersect(live->data() + (page * footer.page_rows / 64));
+    if (const auto& live = morsel_.segment->live)
+      selection_.Intersect(live->data() + (page * footer.page_rows / 64));
     ++counts_.pages_read;
     counts_.rows_tested += selection_.count();
     TRY(ApplyFilters(page));
@@ -97,8 +99,10 @@ Status Scanner::ApplyFilters(size_t page) {
       filter->pages_to_rest = kRestPages;
     }
   }
-  // Least cost for each row rejected comes first; a filter that has not run yet has none, and so gets its turn.
-  std::ranges::sort(order_, {}, [](const Filter* filter) { return filter->cost / (filter->RejectedShare() + 1e-6); });
+  // Least cost for each row rejected comes first; a filter that has not run yet has none, and so gets its
+  // turn.
+  std::ranges::sort(order_, {},
+                    [](const Filter* filter) { return filter->cost / (filter->RejectedShare() + 1e-6); });
   return {};
 }
 
@@ -112,7 +116,8 @@ Status Scanner::ReadColumns(size_t page) {
       source.ReadCoded(selection_, values, ExtendCodes(codes, count));
       continue;
     }
-    if (is_coded) std::ranges::iota(std::span(ExtendCodes(codes, count), count), static_cast<uint32_t>(values.size()));
+    if (is_coded)
+      std::ranges::iota(std::span(ExtendCodes(codes, count), count), static_cast<uint32_t>(values.size()));
     source.Read(selection_, values);
   }
   batch_.rows += count;

@@ -49,7 +49,9 @@ class Scanner {
   Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates);
 
   // For a condition that tightens during the scan. It applies from the next morsel on.
-  void ReplacePredicate(size_t index, Predicate predicate) { filters_[index].predicate = std::move(predicate); }
+  void ReplacePredicate(size_t index, Predicate predicate) {
+    filters_[index].predicate = std::move(predicate);
+  }
 
   Status Start(const Morsel& morsel);
 

@@ -29,7 +29,8 @@ class DeletionMarker {
     std::shared_ptr<std::vector<uint64_t>>& live = copies_[deleted.segment];
     if (!live) {
       const size_t words = WordsFor(segment->file->ref().rows);
-      live = std::make_shared<std::vector<uint64_t>>(segment->live ? *segment->live : std::vector(words, ~uint64_t{0}));
+      live = std::make_shared<std::vector<uint64_t>>(segment->live ? *segment->live
+                                                                   : std::vector(words, ~uint64_t{0}));
       segment->live = live;
     }
     for (size_t pair = 0, row = 0; pair < deleted.runs.size(); pair += 2) {
@@ -47,13 +48,15 @@ class DeletionMarker {
 }  // namespace
 
 Result<VersionRef> Tablet::Create() const {
-  return VersionRef{1, TRY(folder_->CreateSealed(MetadataName(id_, 1), TabletMetadata{.tablet = id_, .version = 1}))};
+  return VersionRef{
+      1, TRY(folder_->CreateSealed(MetadataName(id_, 1), TabletMetadata{.tablet = id_, .version = 1}))};
 }
 
 Result<std::shared_ptr<const TabletVersion>> Tablet::Read(VersionRef version) const {
   const std::scoped_lock lock(mutex_);
   if (newest_ && newest_->metadata.version == version.number) return newest_;
-  auto metadata = TRY(folder_->ReadSealed<TabletMetadata>(MetadataName(id_, version.number), version.checksum));
+  auto metadata =
+      TRY(folder_->ReadSealed<TabletMetadata>(MetadataName(id_, version.number), version.checksum));
   auto read = std::make_shared<const TabletVersion>(TRY(Assemble(std::move(metadata), newest_.get())));
   if (!newest_ || newest_->metadata.version < version.number) newest_ = read;
   return read;
@@ -68,7 +71,8 @@ Result<TabletVersion> Tablet::Assemble(TabletMetadata metadata, const TabletVers
     if (shared != nullptr && builds_on_known) {
       version.segments.push_back(*shared);
     } else {
-      version.segments.push_back({shared != nullptr ? shared->file : std::make_shared<SegmentFile>(folder_, ref), ref.rows});
+      version.segments.push_back(
+          {shared != nullptr ? shared->file : std::make_shared<SegmentFile>(folder_, ref), ref.rows});
     }
   }
   DeletionMarker marker(version.segments);
@@ -82,7 +86,8 @@ Result<TabletVersion> Tablet::Assemble(TabletMetadata metadata, const TabletVers
 
 Result<Publication> Tablet::Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
                                     Random& random) const {
-  auto log = TRY(folder_->ReadSealed<TransactionLog>(TransactionLogName(id_, load.transaction), load.log_checksum));
+  auto log =
+      TRY(folder_->ReadSealed<TransactionLog>(TransactionLogName(id_, load.transaction), load.log_checksum));
   auto [metadata, segments] = *TRY(Read(base));
   metadata.commit_time = load.time;
   metadata.log_index = load.log_index;

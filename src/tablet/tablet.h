@@ -41,7 +41,8 @@ class Tablet {
 
   // Writes the version that is `base` and a load's segments, whose rows replace those with their keys.
   // It takes the next free number: one that an unfinished publish took is skipped.
-  Result<Publication> Publish(const Schema& schema, VersionRef base, const CommittedLoad& load, Random& random) const;
+  Result<Publication> Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
+                              Random& random) const;
 
  private:
   Result<TabletVersion> Assemble(TabletMetadata metadata, const TabletVersion* known) const;

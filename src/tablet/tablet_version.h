@@ -14,7 +14,8 @@ namespace lechwe {
 // A segment that is opened when first needed. Every version that has it shares one, and so its cached chunks.
 class SegmentFile {
  public:
-  SegmentFile(std::shared_ptr<Folder> folder, SegmentRef ref) : folder_(std::move(folder)), ref_(std::move(ref)) {}
+  SegmentFile(std::shared_ptr<Folder> folder, SegmentRef ref)
+      : folder_(std::move(folder)), ref_(std::move(ref)) {}
 
   const SegmentRef& ref() const { return ref_; }
 

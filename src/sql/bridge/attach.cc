@@ -35,7 +35,8 @@ struct DatabaseInfo final : duckdb::StorageExtensionInfo {
 // Begins when a statement first names a table, and so before its binder reads any statistics.
 class SnapshotTransaction final : public duckdb::Transaction {
  public:
-  SnapshotTransaction(duckdb::TransactionManager& manager, ClientContext& context, std::shared_ptr<const Snapshot> snapshot)
+  SnapshotTransaction(duckdb::TransactionManager& manager, ClientContext& context,
+                      std::shared_ptr<const Snapshot> snapshot)
       : Transaction(manager, context), snapshot_(std::move(snapshot)) {}
 
   const Snapshot& snapshot() const { return *snapshot_; }
@@ -57,7 +58,8 @@ class SnapshotTransaction final : public duckdb::Transaction {
 
 class SnapshotManager final : public duckdb::TransactionManager {
  public:
-  SnapshotManager(AttachedDatabase& attached, Database& database) : TransactionManager(attached), database_(database) {}
+  SnapshotManager(AttachedDatabase& attached, Database& database)
+      : TransactionManager(attached), database_(database) {}
 
   duckdb::Transaction& StartTransaction(ClientContext& context) override {
     auto transaction = std::make_unique<SnapshotTransaction>(*this, context, database_.Pin());
@@ -92,18 +94,22 @@ class ReadOnlyCatalog final : public duckdb::Catalog {
   bool SupportsTimeTravel() const override { return true; }  // For the clause that names partitions.
   void Initialize(bool /*load_builtin*/) override {}
 
-  duckdb::optional_ptr<SchemaCatalogEntry> LookupSchema(duckdb::CatalogTransaction transaction, const duckdb::EntryLookupInfo& lookup,
+  duckdb::optional_ptr<SchemaCatalogEntry> LookupSchema(duckdb::CatalogTransaction transaction,
+                                                        const duckdb::EntryLookupInfo& lookup,
                                                         duckdb::OnEntryNotFound if_not_found) override {
-    SchemaCatalogEntry* schema = TransactionOf(transaction.GetContext()).FindSchema(*this, lookup.GetEntryName());
+    SchemaCatalogEntry* schema =
+        TransactionOf(transaction.GetContext()).FindSchema(*this, lookup.GetEntryName());
     if (schema == nullptr && if_not_found == duckdb::OnEntryNotFound::THROW_EXCEPTION) {
-      throw duckdb::CatalogException(lookup.GetErrorContext(), "Unknown database '%s'", lookup.GetEntryName());
+      throw duckdb::CatalogException(lookup.GetErrorContext(), "Unknown database '%s'",
+                                     lookup.GetEntryName());
     }
     return schema;
   }
 
   void ScanSchemas(ClientContext& context, std::function<void(SchemaCatalogEntry&)> visit) override {
     SnapshotTransaction& transaction = TransactionOf(context);
-    for (const auto& [name, database] : transaction.snapshot().databases) visit(*transaction.FindSchema(*this, name));
+    for (const auto& [name, database] : transaction.snapshot().databases)
+      visit(*transaction.FindSchema(*this, name));
   }
 
   duckdb::DatabaseSize GetDatabaseSize(ClientContext& /*context*/) override {
@@ -111,11 +117,26 @@ class ReadOnlyCatalog final : public duckdb::Catalog {
   }
 
   // NOLINTBEGIN(readability-named-parameter)
-  duckdb::optional_ptr<duckdb::CatalogEntry> CreateSchema(duckdb::CatalogTransaction, duckdb::CreateSchemaInfo&) override { RefuseChange(); }
-  PhysicalOperator& PlanCreateTableAs(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalCreateTable&, PhysicalOperator&) override { RefuseChange(); }
-  PhysicalOperator& PlanInsert(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalInsert&, duckdb::optional_ptr<PhysicalOperator>) override { RefuseChange(); }
-  PhysicalOperator& PlanDelete(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalDelete&, PhysicalOperator&) override { RefuseChange(); }
-  PhysicalOperator& PlanUpdate(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalUpdate&, PhysicalOperator&) override { RefuseChange(); }
+  duckdb::optional_ptr<duckdb::CatalogEntry> CreateSchema(duckdb::CatalogTransaction,
+                                                          duckdb::CreateSchemaInfo&) override {
+    RefuseChange();
+  }
+  PhysicalOperator& PlanCreateTableAs(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalCreateTable&,
+                                      PhysicalOperator&) override {
+    RefuseChange();
+  }
+  PhysicalOperator& PlanInsert(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalInsert&,
+                               duckdb::optional_ptr<PhysicalOperator>) override {
+    RefuseChange();
+  }
+  PhysicalOperator& PlanDelete(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalDelete&,
+                               PhysicalOperator&) override {
+    RefuseChange();
+  }
+  PhysicalOperator& PlanUpdate(ClientContext&, PhysicalPlanGenerator&, duckdb::LogicalUpdate&,
+                               PhysicalOperator&) override {
+    RefuseChange();
+  }
 
  private:
   void DropSchema(ClientContext&, duckdb::DropInfo&) override { RefuseChange(); }
@@ -133,22 +154,26 @@ void AttachDatabase(duckdb::Connection& connection, Database& database) {
   ClientContext& context = *connection.context;
   auto extension = duckdb::make_shared_ptr<duckdb::StorageExtension>();
   extension->storage_info = duckdb::make_shared_ptr<DatabaseInfo>(database);
-  extension->attach = [](Info /*info*/, ClientContext& /*context*/, AttachedDatabase& attached, const std::string& /*name*/,
-                         duckdb::AttachInfo& /*attach*/, duckdb::AttachOptions& /*options*/) -> unique_ptr<duckdb::Catalog> {
+  extension->attach = [](Info /*info*/, ClientContext& /*context*/, AttachedDatabase& attached,
+                         const std::string& /*name*/, duckdb::AttachInfo& /*attach*/,
+                         duckdb::AttachOptions& /*options*/) -> unique_ptr<duckdb::Catalog> {
     return duckdb::make_uniq<ReadOnlyCatalog>(attached);
   };
-  extension->create_transaction_manager = [](Info info, AttachedDatabase& attached,
-                                             duckdb::Catalog& /*catalog*/) -> unique_ptr<duckdb::TransactionManager> {
+  extension->create_transaction_manager =
+      [](Info info, AttachedDatabase& attached,
+         duckdb::Catalog& /*catalog*/) -> unique_ptr<duckdb::TransactionManager> {
     return duckdb::make_uniq<SnapshotManager>(attached, dynamic_cast<DatabaseInfo&>(*info).database);
   };
-  duckdb::StorageExtension::Register(duckdb::DBConfig::GetConfig(context), kCatalogType, std::move(extension));
+  duckdb::StorageExtension::Register(duckdb::DBConfig::GetConfig(context), kCatalogType,
+                                     std::move(extension));
   RegisterPushdown(duckdb::DBConfig::GetConfig(context));
 
   // A copied plan finds the function again by name. It has no binder, so no query can call it.
   duckdb::CreateTableFunctionInfo function(ScanFunction());
   context.RegisterFunction(function);
 
-  const auto attached = connection.Query(std::format("ATTACH '' AS {} (TYPE {}, READ_ONLY)", kCatalogName, kCatalogType));
+  const auto attached =
+      connection.Query(std::format("ATTACH '' AS {} (TYPE {}, READ_ONLY)", kCatalogName, kCatalogType));
   if (attached->HasError()) attached->ThrowError();
 }
 

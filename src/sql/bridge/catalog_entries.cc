@@ -25,10 +25,12 @@ using Entry = duckdb::optional_ptr<CatalogEntry>;
 
 class TableEntry final : public duckdb::TableCatalogEntry {
  public:
-  TableEntry(duckdb::SchemaCatalogEntry& schema, duckdb::CreateTableInfo& info, std::shared_ptr<const Table> table)
+  TableEntry(duckdb::SchemaCatalogEntry& schema, duckdb::CreateTableInfo& info,
+             std::shared_ptr<const Table> table)
       : TableCatalogEntry(schema.catalog, schema, info), table_(std::move(table)) {}
 
-  duckdb::TableFunction GetScanFunction(ClientContext& /*context*/, unique_ptr<duckdb::FunctionData>& data) override {
+  duckdb::TableFunction GetScanFunction(ClientContext& /*context*/,
+                                        unique_ptr<duckdb::FunctionData>& data) override {
     data = duckdb::make_uniq<ScanBinding>(*this, table_);
     return ScanFunction();
   }
@@ -38,14 +40,17 @@ class TableEntry final : public duckdb::TableCatalogEntry {
     duckdb::TableFunction function = GetScanFunction(context, data);
     const auto at = lookup.GetAtClause();
     if (!at) return function;
-    if (at->Unit() != kPartitionAtUnit) throw duckdb::NotImplementedException("Reading a table's past is not supported yet");
+    if (at->Unit() != kPartitionAtUnit)
+      throw duckdb::NotImplementedException("Reading a table's past is not supported yet");
     std::vector<std::string> names;
-    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue())) names.push_back(name.ToString());
+    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue()))
+      names.push_back(name.ToString());
     data->Cast<ScanBinding>().partitions = OrThrow(FindPartitions(table_->definition(), names));
     return function;
   }
 
-  unique_ptr<duckdb::BaseStatistics> GetStatistics(ClientContext& /*context*/, duckdb::column_t position) override {
+  unique_ptr<duckdb::BaseStatistics> GetStatistics(ClientContext& /*context*/,
+                                                   duckdb::column_t position) override {
     return ColumnStatistics(*table_, position);
   }
   duckdb::TableStorageInfo GetStorageInfo(ClientContext& /*context*/) override { return {}; }
@@ -75,17 +80,24 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
     if (type != CatalogType::TABLE_ENTRY) return;
     for (const auto& [table_name, table] : database_.tables) visit(EntryOf(table));
   }
-  void Scan(ClientContext& /*context*/, CatalogType type, const std::function<void(CatalogEntry&)>& visit) override { Scan(type, visit); }
+  void Scan(ClientContext& /*context*/, CatalogType type,
+            const std::function<void(CatalogEntry&)>& visit) override {
+    Scan(type, visit);
+  }
 
   // NOLINTBEGIN(readability-named-parameter)
-  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override { RefuseChange(); }
+  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override {
+    RefuseChange();
+  }
   Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override { RefuseChange(); }
   Entry CreateTable(CatalogTransaction, duckdb::BoundCreateTableInfo&) override { RefuseChange(); }
   Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { RefuseChange(); }
   Entry CreateSequence(CatalogTransaction, duckdb::CreateSequenceInfo&) override { RefuseChange(); }
   Entry CreateTableFunction(CatalogTransaction, duckdb::CreateTableFunctionInfo&) override { RefuseChange(); }
   Entry CreateCopyFunction(CatalogTransaction, duckdb::CreateCopyFunctionInfo&) override { RefuseChange(); }
-  Entry CreatePragmaFunction(CatalogTransaction, duckdb::CreatePragmaFunctionInfo&) override { RefuseChange(); }
+  Entry CreatePragmaFunction(CatalogTransaction, duckdb::CreatePragmaFunctionInfo&) override {
+    RefuseChange();
+  }
   Entry CreateCollation(CatalogTransaction, duckdb::CreateCollationInfo&) override { RefuseChange(); }
   Entry CreateType(CatalogTransaction, duckdb::CreateTypeInfo&) override { RefuseChange(); }
   void DropEntry(ClientContext&, duckdb::DropInfo&) override { RefuseChange(); }
@@ -99,7 +111,8 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
     std::unique_ptr<TableEntry>& entry = entries_[definition.id];
     if (!entry) {
       duckdb::CreateTableInfo info(*this, definition.name);
-      for (const ColumnSchema& column : definition.schema.columns) info.columns.AddColumn({column.name, ToDuckType(column.type)});
+      for (const ColumnSchema& column : definition.schema.columns)
+        info.columns.AddColumn({column.name, ToDuckType(column.type)});
       entry = std::make_unique<TableEntry>(*this, info, table);
     }
     return *entry;
@@ -112,7 +125,9 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
 
 }  // namespace
 
-void RefuseChange() { throw duckdb::NotImplementedException("This way of changing a table or database is not supported"); }
+void RefuseChange() {
+  throw duckdb::NotImplementedException("This way of changing a table or database is not supported");
+}
 
 std::unique_ptr<duckdb::SchemaCatalogEntry> MakeSchemaEntry(duckdb::Catalog& catalog, const std::string& name,
                                                             const DatabaseEntry& database) {

@@ -21,7 +21,8 @@ using duckdb::TableFilterType;
 class ExpressionTest {
  public:
   ExpressionTest(duckdb::ClientContext& context, const duckdb::LogicalType& type, const TableFilter& filter)
-      : expression_(filter.ToExpression(duckdb::BoundReferenceExpression(type, 0))), executor_(context, *expression_) {
+      : expression_(filter.ToExpression(duckdb::BoundReferenceExpression(type, 0))),
+        executor_(context, *expression_) {
     chunk_.Initialize(context, {type});
   }
 
@@ -44,14 +45,16 @@ class ExpressionTest {
   duckdb::SelectionVector passing_{STANDARD_VECTOR_SIZE};
 };
 
-Predicate FromExpression(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter) {
+Predicate FromExpression(duckdb::ClientContext& context, const ColumnSchema& column,
+                         const TableFilter& filter) {
   auto test = std::make_shared<ExpressionTest>(context, ToDuckType(column.type), filter);
   Column null(column.type.layout());
   null.AppendNull();
   uint64_t matches_null = 0;
   (*test)(null, &matches_null);
-  return Predicate::Callback(column.id, [test](const Column& values, uint64_t* verdicts) { (*test)(values, verdicts); },
-                             matches_null != 0);
+  return Predicate::Callback(
+      column.id, [test](const Column& values, uint64_t* verdicts) { (*test)(values, verdicts); },
+      matches_null != 0);
 }
 
 std::optional<Predicate> FromComparison(ColumnId column, const duckdb::ConstantFilter& filter) {
@@ -70,7 +73,8 @@ std::optional<Predicate> FromComparison(ColumnId column, const duckdb::ConstantF
 bool ListValues(const TableFilter& filter, std::vector<Value>& values) {
   switch (filter.filter_type) {
     case TableFilterType::IN_FILTER:
-      for (const duckdb::Value& value : filter.Cast<duckdb::InFilter>().values) values.push_back(FromDuckValue(value));
+      for (const duckdb::Value& value : filter.Cast<duckdb::InFilter>().values)
+        values.push_back(FromDuckValue(value));
       return true;
     case TableFilterType::CONSTANT_COMPARISON:
       values.push_back(FromDuckValue(filter.Cast<duckdb::ConstantFilter>().constant));
@@ -116,17 +120,22 @@ void ScanFilters::Add(const Predicate& predicate) {
   predicates.push_back(predicate);
 }
 
-void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter, bool is_hint) {
+void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter,
+                      bool is_hint) {
   std::optional<Predicate> predicate;
   switch (filter.filter_type) {
     case TableFilterType::CONJUNCTION_AND:
-      for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) Add(context, column, *child, is_hint);
+      for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters)
+        Add(context, column, *child, is_hint);
       return;
     case TableFilterType::OPTIONAL_FILTER:
-      if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter) Add(context, column, *child, true);
+      if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter)
+        Add(context, column, *child, true);
       return;
     case TableFilterType::BLOOM_FILTER: return;  // Always optional, and our join filters do its job.
-    case TableFilterType::CONSTANT_COMPARISON: predicate = FromComparison(column.id, filter.Cast<duckdb::ConstantFilter>()); break;
+    case TableFilterType::CONSTANT_COMPARISON:
+      predicate = FromComparison(column.id, filter.Cast<duckdb::ConstantFilter>());
+      break;
     case TableFilterType::IS_NULL: predicate = Predicate::IsNull(column.id); break;
     case TableFilterType::IS_NOT_NULL: predicate = Predicate::IsNotNull(column.id); break;
     default: break;
@@ -138,7 +147,8 @@ void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column
     predicates.back().set_matches_null(true);
     return;
   }
-  if (std::vector<Value> values; !predicate && ListValues(filter, values)) predicate = Predicate::In(column.id, std::move(values));
+  if (std::vector<Value> values; !predicate && ListValues(filter, values))
+    predicate = Predicate::In(column.id, std::move(values));
   if (!predicate) predicate = FromExpression(context, column, filter);
   predicate->set_hint(is_hint);
   Add(*predicate);

@@ -27,7 +27,8 @@ struct ScanFilters {
   // Merges it with another on its column where that saves a pass.
   void Add(const Predicate& predicate);
   // Adds what DuckDB has pushed down for one column; `filter` outlives this. Optional parts become hints.
-  void Add(duckdb::ClientContext& context, const ColumnSchema& column, const duckdb::TableFilter& filter, bool is_hint = false);
+  void Add(duckdb::ClientContext& context, const ColumnSchema& column, const duckdb::TableFilter& filter,
+           bool is_hint = false);
 };
 
 }  // namespace lechwe

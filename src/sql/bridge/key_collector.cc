@@ -21,9 +21,10 @@ struct Seen {
 
 class PhysicalKeyCollector final : public duckdb::PhysicalOperator {
  public:
-  PhysicalKeyCollector(duckdb::PhysicalPlan& plan, PhysicalOperator& child, unique_ptr<duckdb::Expression> key,
-                       std::shared_ptr<JoinKeys> target, size_t max_keys)
-      : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
+  PhysicalKeyCollector(duckdb::PhysicalPlan& plan, PhysicalOperator& child,
+                       unique_ptr<duckdb::Expression> key, std::shared_ptr<JoinKeys> target, size_t max_keys)
+      : PhysicalOperator(plan, duckdb::PhysicalOperatorType::EXTENSION, child.types,
+                         child.estimated_cardinality),
         key_(std::move(key)),
         target_(std::move(target)),
         max_keys_(max_keys) {
@@ -44,15 +45,17 @@ class PhysicalKeyCollector final : public duckdb::PhysicalOperator {
   bool ParallelOperator() const override { return true; }
   bool RequiresOperatorFinalize() const override { return true; }
 
-  unique_ptr<duckdb::GlobalOperatorState> GetGlobalOperatorState(duckdb::ClientContext& /*context*/) const override {
+  unique_ptr<duckdb::GlobalOperatorState> GetGlobalOperatorState(
+      duckdb::ClientContext& /*context*/) const override {
     return duckdb::make_uniq<Shared>();
   }
   unique_ptr<duckdb::OperatorState> GetOperatorState(duckdb::ExecutionContext& context) const override {
     return duckdb::make_uniq<Local>(context.client, *key_);
   }
 
-  duckdb::OperatorResultType Execute(duckdb::ExecutionContext& /*context*/, duckdb::DataChunk& input, duckdb::DataChunk& output,
-                                     duckdb::GlobalOperatorState& shared_state, duckdb::OperatorState& local_state) const override {
+  duckdb::OperatorResultType Execute(duckdb::ExecutionContext& /*context*/, duckdb::DataChunk& input,
+                                     duckdb::DataChunk& output, duckdb::GlobalOperatorState& shared_state,
+                                     duckdb::OperatorState& local_state) const override {
     auto& shared = shared_state.Cast<Shared>();
     auto& local = local_state.Cast<Local>();
     if (local.seen == nullptr) {
@@ -128,7 +131,8 @@ class PhysicalKeyCollector final : public duckdb::PhysicalOperator {
         seen.min = std::min(seen.min, key);
         seen.max = std::max(seen.max, key);
       } else {
-        seen.keys.push_back(static_cast<int64_t>(Hash(std::string_view(values[index].GetData(), values[index].GetSize()))));
+        seen.keys.push_back(
+            static_cast<int64_t>(Hash(std::string_view(values[index].GetData(), values[index].GetSize()))));
       }
     }
   }
@@ -142,14 +146,19 @@ class PhysicalKeyCollector final : public duckdb::PhysicalOperator {
 
 class LogicalKeyCollector final : public duckdb::LogicalExtensionOperator {
  public:
-  LogicalKeyCollector(std::shared_ptr<JoinKeys> target, size_t max_keys) : target_(std::move(target)), max_keys_(max_keys) {}
+  LogicalKeyCollector(std::shared_ptr<JoinKeys> target, size_t max_keys)
+      : target_(std::move(target)), max_keys_(max_keys) {}
 
   std::string GetName() const override { return "COLLECT_JOIN_KEYS"; }
   bool SupportSerialization() const override { return false; }
-  duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override { return children[0]->GetColumnBindings(); }
+  duckdb::vector<duckdb::ColumnBinding> GetColumnBindings() override {
+    return children[0]->GetColumnBindings();
+  }
 
-  duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& /*context*/, duckdb::PhysicalPlanGenerator& planner) override {
-    return planner.Make<PhysicalKeyCollector>(planner.CreatePlan(*children[0]), std::move(expressions[0]), target_, max_keys_);
+  duckdb::PhysicalOperator& CreatePlan(duckdb::ClientContext& /*context*/,
+                                       duckdb::PhysicalPlanGenerator& planner) override {
+    return planner.Make<PhysicalKeyCollector>(planner.CreatePlan(*children[0]), std::move(expressions[0]),
+                                              target_, max_keys_);
   }
 
  protected:
@@ -163,12 +172,13 @@ class LogicalKeyCollector final : public duckdb::LogicalExtensionOperator {
 }  // namespace
 
 bool CanCollectKeys(const duckdb::LogicalType& type) {
-  constexpr std::array kTypes = {PhysicalType::INT8, PhysicalType::INT16, PhysicalType::INT32, PhysicalType::INT64, PhysicalType::VARCHAR};
+  constexpr std::array kTypes = {PhysicalType::INT8, PhysicalType::INT16, PhysicalType::INT32,
+                                 PhysicalType::INT64, PhysicalType::VARCHAR};
   return std::ranges::contains(kTypes, type.InternalType());
 }
 
-void CollectKeys(unique_ptr<duckdb::LogicalOperator>& rows, unique_ptr<duckdb::Expression> key, std::shared_ptr<JoinKeys> target,
-                 size_t max_keys) {
+void CollectKeys(unique_ptr<duckdb::LogicalOperator>& rows, unique_ptr<duckdb::Expression> key,
+                 std::shared_ptr<JoinKeys> target, size_t max_keys) {
   auto collector = duckdb::make_uniq<LogicalKeyCollector>(std::move(target), max_keys);
   if (rows->has_estimated_cardinality) collector->SetEstimatedCardinality(rows->estimated_cardinality);
   collector->expressions.push_back(std::move(key));

@@ -13,7 +13,8 @@ bool CanCollectKeys(const duckdb::LogicalType& type);
 
 // Puts an operator on top of `rows` that passes them on, and publishes the values of `key` once it has seen
 // them all. If they are more than `max_keys` it publishes only their range.
-void CollectKeys(duckdb::unique_ptr<duckdb::LogicalOperator>& rows, duckdb::unique_ptr<duckdb::Expression> key,
-                 std::shared_ptr<JoinKeys> target, size_t max_keys);
+void CollectKeys(duckdb::unique_ptr<duckdb::LogicalOperator>& rows,
+                 duckdb::unique_ptr<duckdb::Expression> key, std::shared_ptr<JoinKeys> target,
+                 size_t max_keys);
 
 }  // namespace lechwe

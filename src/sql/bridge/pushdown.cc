@@ -48,11 +48,13 @@ bool IsSignedInteger(const duckdb::LogicalType& type) { return type.IsIntegral()
 
 // The column whose values an expression has, though perhaps in another form.
 std::optional<ColumnBinding> ColumnBehind(const Expression& expression) {
-  if (IsRecoding(expression)) return ColumnBehind(*expression.Cast<duckdb::BoundFunctionExpression>().children[0]);
+  if (IsRecoding(expression))
+    return ColumnBehind(*expression.Cast<duckdb::BoundFunctionExpression>().children[0]);
   if (expression.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
     const Expression& child = *expression.Cast<duckdb::BoundCastExpression>().child;
     const bool widens = IsSignedInteger(child.return_type) && IsSignedInteger(expression.return_type) &&
-                        GetTypeIdSize(child.return_type.InternalType()) <= GetTypeIdSize(expression.return_type.InternalType());
+                        GetTypeIdSize(child.return_type.InternalType()) <=
+                            GetTypeIdSize(expression.return_type.InternalType());
     return widens ? ColumnBehind(child) : std::nullopt;
   }
   if (expression.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return std::nullopt;
@@ -68,11 +70,13 @@ struct ScannedColumn {
 // output rows with its value, or add rows with NULL there. So not through a limit or a window.
 void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<ScannedColumn>& found) {
   const auto follow = [&](const Expression& expression) {
-    if (const std::optional<ColumnBinding> source = ColumnBehind(expression)) TraceToScans(*op.children[0], *source, found);
+    if (const std::optional<ColumnBinding> source = ColumnBehind(expression))
+      TraceToScans(*op.children[0], *source, found);
   };
   switch (op.type) {
     case LogicalOperatorType::LOGICAL_GET:
-      if (const auto& get = op.Cast<duckdb::LogicalGet>(); get.table_index == column.table_index && !get.extra_info.sample_options) {
+      if (const auto& get = op.Cast<duckdb::LogicalGet>();
+          get.table_index == column.table_index && !get.extra_info.sample_options) {
         if (ScanBinding* scan = BindingOf(op)) {
           const size_t position = get.GetColumnIds()[column.column_index].GetPrimaryIndex();
           found.push_back({scan, &scan->table->definition().schema.columns.at(position)});
@@ -80,7 +84,8 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
       }
       return;
     case LogicalOperatorType::LOGICAL_PROJECTION:
-      if (op.Cast<duckdb::LogicalProjection>().table_index == column.table_index) follow(*op.expressions[column.column_index]);
+      if (op.Cast<duckdb::LogicalProjection>().table_index == column.table_index)
+        follow(*op.expressions[column.column_index]);
       return;
     case LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
       if (const auto& aggregate = op.Cast<duckdb::LogicalAggregate>();
@@ -90,7 +95,8 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
       return;
     case LogicalOperatorType::LOGICAL_UNION:
       if (op.Cast<duckdb::LogicalSetOperation>().table_index != column.table_index) return;
-      for (const auto& child : op.children) TraceToScans(*child, child->GetColumnBindings()[column.column_index], found);
+      for (const auto& child : op.children)
+        TraceToScans(*child, child->GetColumnBindings()[column.column_index], found);
       return;
     case LogicalOperatorType::LOGICAL_FILTER:
     case LogicalOperatorType::LOGICAL_ORDER_BY:
@@ -117,11 +123,15 @@ bool IsComparable(const duckdb::LogicalType& key, const Type& column) {
 
 void PushKeys(unique_ptr<LogicalOperator>& build, const Expression& build_key, const ScannedColumn& target) {
   // Keys that the join sees shrunk are collected just before that.
-  if (build->type == LogicalOperatorType::LOGICAL_EXTENSION_OPERATOR) return PushKeys(build->children[0], build_key, target);
-  if (build->type == LogicalOperatorType::LOGICAL_PROJECTION && build_key.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
-    const Expression& source = *build->expressions[build_key.Cast<duckdb::BoundColumnRefExpression>().binding.column_index];
+  if (build->type == LogicalOperatorType::LOGICAL_EXTENSION_OPERATOR)
+    return PushKeys(build->children[0], build_key, target);
+  if (build->type == LogicalOperatorType::LOGICAL_PROJECTION &&
+      build_key.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
+    const Expression& source =
+        *build->expressions[build_key.Cast<duckdb::BoundColumnRefExpression>().binding.column_index];
     if (IsRecoding(source) && source.return_type.IsUnsigned()) {
-      return PushKeys(build->children[0], *source.Cast<duckdb::BoundFunctionExpression>().children[0], target);
+      return PushKeys(build->children[0], *source.Cast<duckdb::BoundFunctionExpression>().children[0],
+                      target);
     }
   }
   if (build_key.IsVolatile() || !IsComparable(build_key.return_type, target.column->type)) return;
@@ -133,13 +143,15 @@ void PushKeys(unique_ptr<LogicalOperator>& build, const Expression& build_key, c
 void PushJoinKeys(duckdb::LogicalComparisonJoin& join) {
   using duckdb::JoinType;
   // The joins that drop a probe row with no match.
-  if (!std::ranges::contains(std::array{JoinType::INNER, JoinType::SEMI, JoinType::RIGHT, JoinType::RIGHT_SEMI, JoinType::RIGHT_ANTI},
+  if (!std::ranges::contains(std::array{JoinType::INNER, JoinType::SEMI, JoinType::RIGHT,
+                                        JoinType::RIGHT_SEMI, JoinType::RIGHT_ANTI},
                              join.join_type)) {
     return;
   }
   for (const duckdb::JoinCondition& condition : join.conditions) {
     if (condition.comparison != duckdb::ExpressionType::COMPARE_EQUAL) continue;
-    for (const ScannedColumn& target : ScansBehind(*join.children[0], *condition.left)) PushKeys(join.children[1], *condition.right, target);
+    for (const ScannedColumn& target : ScansBehind(*join.children[0], *condition.left))
+      PushKeys(join.children[1], *condition.right, target);
   }
 }
 
@@ -152,7 +164,8 @@ void TrimDuckFilters(duckdb::LogicalComparisonJoin& join) {
   for (const size_t index : join.filter_pushdown->join_condition) {
     const duckdb::JoinCondition& condition = join.conditions[index];
     has_inequality = has_inequality || condition.comparison != duckdb::ExpressionType::COMPARE_EQUAL;
-    is_safe = is_safe && ScansBehind(*join.children[0], *condition.left).size() == join.filter_pushdown->probe_info.size();
+    is_safe = is_safe && ScansBehind(*join.children[0], *condition.left).size() ==
+                             join.filter_pushdown->probe_info.size();
   }
   if (!has_inequality || !is_safe) join.filter_pushdown->probe_info.clear();
 }
@@ -178,9 +191,8 @@ void Visit(duckdb::ClientContext& context, LogicalOperator& op, Place place) {
 
 void RegisterPushdown(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension extension;
-  extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, unique_ptr<LogicalOperator>& plan) {
-    Visit(input.context, *plan, {});
-  };
+  extension.optimize_function = [](duckdb::OptimizerExtensionInput& input,
+                                   unique_ptr<LogicalOperator>& plan) { Visit(input.context, *plan, {}); };
   duckdb::OptimizerExtension::Register(config, std::move(extension));
 }
 

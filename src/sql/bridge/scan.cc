@@ -25,7 +25,8 @@ ScanFilters TranslateFilters(ClientContext& context, const duckdb::TableFunction
   const Schema& schema = input.bind_data->Cast<ScanBinding>().table->definition().schema;
   ScanFilters filters;
   if (input.filters) {
-    for (const auto& [index, filter] : input.filters->filters) filters.Add(context, schema.columns[input.column_ids[index]], *filter);
+    for (const auto& [index, filter] : input.filters->filters)
+      filters.Add(context, schema.columns[input.column_ids[index]], *filter);
   }
   for (const Predicate& predicate : join_filters) filters.Add(predicate);
   return filters;
@@ -33,7 +34,8 @@ ScanFilters TranslateFilters(ClientContext& context, const duckdb::TableFunction
 
 // What the threads of one scan share.
 struct SharedScan final : duckdb::GlobalTableFunctionState {
-  SharedScan(TableScan plan, std::vector<Predicate> join_filters) : plan(std::move(plan)), join_filters(std::move(join_filters)) {}
+  SharedScan(TableScan plan, std::vector<Predicate> join_filters)
+      : plan(std::move(plan)), join_filters(std::move(join_filters)) {}
 
   duckdb::idx_t MaxThreads() const override { return std::max<size_t>(plan.morsels().size(), 1); }
 
@@ -71,10 +73,12 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
       }
       // A dictionary keeps its id for the whole batch, so DuckDB works on each entry once.
       if (shown_rows_ == 0) {
-        dictionaries_[i] = duckdb::DictionaryVector::CreateReusableDictionary(chunk.data[i].GetType(), values.size());
+        dictionaries_[i] =
+            duckdb::DictionaryVector::CreateReusableDictionary(chunk.data[i].GetType(), values.size());
         ShowRows(values, 0, values.size(), dictionaries_[i]->data);
       }
-      chunk.data[i].Dictionary(dictionaries_[i], duckdb::SelectionVector(codes.As<duckdb::sel_t>() + shown_rows_));
+      chunk.data[i].Dictionary(dictionaries_[i],
+                               duckdb::SelectionVector(codes.As<duckdb::sel_t>() + shown_rows_));
     }
     chunk.SetCardinality(count);
     shown_rows_ += count;
@@ -120,7 +124,8 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
   size_t shown_rows_ = 0;
 };
 
-unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context, duckdb::TableFunctionInitInput& input) {
+unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context,
+                                                       duckdb::TableFunctionInitInput& input) {
   const auto& binding = input.bind_data->Cast<ScanBinding>();
   std::vector<Predicate> join_filters;
   for (const std::shared_ptr<JoinKeys>& keys : binding.join_keys) {
@@ -132,13 +137,15 @@ unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context, d
   return duckdb::make_uniq<SharedScan>(std::move(plan), std::move(join_filters));
 }
 
-unique_ptr<duckdb::LocalTableFunctionState> BeginThread(duckdb::ExecutionContext& context, duckdb::TableFunctionInitInput& input,
+unique_ptr<duckdb::LocalTableFunctionState> BeginThread(duckdb::ExecutionContext& context,
+                                                        duckdb::TableFunctionInitInput& input,
                                                         duckdb::GlobalTableFunctionState* shared) {
   std::vector<size_t> outputs;
   for (const duckdb::idx_t index : input.projection_ids) outputs.push_back(input.column_ids[index]);
   if (outputs.empty()) outputs.assign_range(input.column_ids);
-  return duckdb::make_uniq<ThreadScan>(input.bind_data->Cast<ScanBinding>().table->definition().schema, std::move(outputs),
-                                       TranslateFilters(context.client, input, shared->Cast<SharedScan>().join_filters));
+  return duckdb::make_uniq<ThreadScan>(
+      input.bind_data->Cast<ScanBinding>().table->definition().schema, std::move(outputs),
+      TranslateFilters(context.client, input, shared->Cast<SharedScan>().join_filters));
 }
 
 Lines DescribePlan(duckdb::TableFunctionToStringInput& input) {
@@ -174,44 +181,53 @@ void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<duckdb::Func
   serializer.WriteProperty(102, "partitions", duckdb::vector<size_t>(partitions.begin(), partitions.end()));
 }
 
-unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer, duckdb::TableFunction& /*function*/) {
+unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer,
+                                             duckdb::TableFunction& /*function*/) {
   auto& context = deserializer.Get<ClientContext&>();
   const auto database = deserializer.ReadProperty<std::string>(100, "database");
   const auto table = deserializer.ReadProperty<std::string>(101, "table");
   const auto partitions = deserializer.ReadProperty<duckdb::vector<size_t>>(102, "partitions");
   unique_ptr<duckdb::FunctionData> data;
-  duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, kCatalogName, database, table).GetScanFunction(context, data);
+  duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, kCatalogName, database, table)
+      .GetScanFunction(context, data);
   if (!partitions.empty()) data->Cast<ScanBinding>().partitions.emplace(partitions.begin(), partitions.end());
   return data;
 }
 
 }  // namespace
 
-void PlanPruning(ClientContext& context, ScanBinding& binding, const duckdb::TableFilterSet& filters_by_position) {
+void PlanPruning(ClientContext& context, ScanBinding& binding,
+                 const duckdb::TableFilterSet& filters_by_position) {
   const Schema& schema = binding.table->definition().schema;
   ScanFilters filters;
-  for (const auto& [position, filter] : filters_by_position.filters) filters.Add(context, schema.columns[position], *filter);
-  binding.planned_pruning = OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, 1)).counts().ToString();
+  for (const auto& [position, filter] : filters_by_position.filters)
+    filters.Add(context, schema.columns[position], *filter);
+  binding.planned_pruning =
+      OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, 1)).counts().ToString();
 }
 
 duckdb::TableFunction ScanFunction() {
-  duckdb::TableFunction function(kScanFunctionName, {}, [](ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& chunk) {
-    input.local_state->Cast<ThreadScan>().Fill(context, input.global_state->Cast<SharedScan>(), chunk);
-  });
+  duckdb::TableFunction function(
+      kScanFunctionName, {},
+      [](ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& chunk) {
+        input.local_state->Cast<ThreadScan>().Fill(context, input.global_state->Cast<SharedScan>(), chunk);
+      });
   function.init_global = BeginScan;
   function.init_local = BeginThread;
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
   // The scan evaluates expressions on values that no surviving row holds, where they must not fail.
-  function.pushdown_expression = [](ClientContext& /*context*/, const duckdb::LogicalGet& /*get*/, duckdb::Expression& expression) {
-    return !expression.CanThrow();
-  };
+  function.pushdown_expression = [](ClientContext& /*context*/, const duckdb::LogicalGet& /*get*/,
+                                    duckdb::Expression& expression) { return !expression.CanThrow(); };
   // Lets DuckDB keep the stored order while threads run.
-  function.get_partition_data = [](ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {
+  function.get_partition_data = [](ClientContext& /*context*/,
+                                   duckdb::TableFunctionGetPartitionInput& input) {
     return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadScan>().morsel());
   };
-  function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) { return duckdb::BindInfo(data->Cast<ScanBinding>().entry); };
+  function.get_bind_info = [](duckdb::optional_ptr<duckdb::FunctionData> data) {
+    return duckdb::BindInfo(data->Cast<ScanBinding>().entry);
+  };
   function.to_string = DescribePlan;
   function.dynamic_to_string = DescribeRun;
   function.serialize = Serialize;

@@ -39,9 +39,12 @@ class JoinKeys {
 
 // One appearance of a table in a query.
 struct ScanBinding final : duckdb::TableFunctionData {
-  ScanBinding(duckdb::TableCatalogEntry& entry, std::shared_ptr<const Table> table) : entry(entry), table(std::move(table)) {}
+  ScanBinding(duckdb::TableCatalogEntry& entry, std::shared_ptr<const Table> table)
+      : entry(entry), table(std::move(table)) {}
 
-  duckdb::unique_ptr<duckdb::FunctionData> Copy() const override { return duckdb::make_uniq<ScanBinding>(*this); }
+  duckdb::unique_ptr<duckdb::FunctionData> Copy() const override {
+    return duckdb::make_uniq<ScanBinding>(*this);
+  }
   bool Equals(const duckdb::FunctionData& other) const override {
     return table == other.Cast<ScanBinding>().table && partitions == other.Cast<ScanBinding>().partitions;
   }
@@ -56,7 +59,8 @@ struct ScanBinding final : duckdb::TableFunctionData {
 };
 
 // Works out `planned_pruning`, from the filters that are known before the query runs.
-void PlanPruning(duckdb::ClientContext& context, ScanBinding& binding, const duckdb::TableFilterSet& filters_by_position);
+void PlanPruning(duckdb::ClientContext& context, ScanBinding& binding,
+                 const duckdb::TableFilterSet& filters_by_position);
 
 // Reads the table of a ScanBinding.
 duckdb::TableFunction ScanFunction();

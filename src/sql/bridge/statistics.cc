@@ -15,7 +15,8 @@ using duckdb::BaseStatistics;
 
 uint64_t DistinctCount(const Table& table, const TableSummary& summary, size_t position) {
   const Schema& schema = table.definition().schema;
-  if (schema.model == KeyModel::kPrimary && schema.key == std::vector{schema.columns[position].id}) return summary.rows;
+  if (schema.model == KeyModel::kPrimary && schema.key == std::vector{schema.columns[position].id})
+    return summary.rows;
   const ColumnSummary& column = summary.columns[position];
   uint64_t count = std::min(column.distinct.Estimate(), summary.rows);
   if (const auto* min = std::get_if<Int128>(&column.zone.min)) {
@@ -46,7 +47,8 @@ uint64_t RowCount(const ScanBinding& binding) {
   const Table& table = *binding.table;
   if (!binding.partitions) return OrThrow(table.Summarize())->rows;
   uint64_t rows = 0;
-  for (const size_t position : *binding.partitions) rows += OrThrow(table.Summarize(table.definition().partitions[position])).rows;
+  for (const size_t position : *binding.partitions)
+    rows += OrThrow(table.Summarize(table.definition().partitions[position])).rows;
   return rows;
 }
 
@@ -77,19 +79,22 @@ duckdb::unique_ptr<BaseStatistics> ColumnStatistics(const Table& table, size_t p
 }
 
 void AddStatistics(duckdb::TableFunction& function) {
-  function.statistics = [](duckdb::ClientContext& /*context*/, const duckdb::FunctionData* data, duckdb::column_t position) {
+  function.statistics = [](duckdb::ClientContext& /*context*/, const duckdb::FunctionData* data,
+                           duckdb::column_t position) {
     return ColumnStatistics(*data->Cast<ScanBinding>().table, position);
   };
   function.cardinality = [](duckdb::ClientContext& /*context*/, const duckdb::FunctionData* data) {
     const uint64_t rows = RowCount(data->Cast<ScanBinding>());
     return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
   };
-  function.get_partition_stats = [](duckdb::ClientContext& /*context*/, duckdb::GetPartitionStatsInput& input) {
+  function.get_partition_stats = [](duckdb::ClientContext& /*context*/,
+                                    duckdb::GetPartitionStatsInput& input) {
     const auto& binding = input.bind_data->Cast<ScanBinding>();
     duckdb::vector<duckdb::PartitionStatistics> parts(1);
     parts[0].count = RowCount(binding);
     parts[0].count_type = duckdb::CountType::COUNT_EXACT;
-    if (!binding.partitions) parts[0].partition_row_group = duckdb::make_shared_ptr<WholeTable>(binding.table);
+    if (!binding.partitions)
+      parts[0].partition_row_group = duckdb::make_shared_ptr<WholeTable>(binding.table);
     return parts;
   };
 }

@@ -16,7 +16,8 @@ void ShowStrings(const Column& column, size_t first, size_t count, duckdb::strin
     const uint32_t length = offsets[i + 1] - offsets[i];
     const uint64_t prefix = LoadUnaligned<uint32_t>(text) & LowBits(8 * std::min(length, 4U));
     const uint64_t rest = LoadUnaligned<uint64_t>(text + 4) & LowBits(8 * (std::clamp(length, 4U, 12U) - 4));
-    const std::array<uint64_t, 2> words = {length | (prefix << 32), length > 12 ? reinterpret_cast<uint64_t>(text) : rest};
+    const std::array<uint64_t, 2> words = {length | (prefix << 32),
+                                           length > 12 ? reinterpret_cast<uint64_t>(text) : rest};
     out[i] = std::bit_cast<duckdb::string_t>(words);
   }
 }
@@ -29,7 +30,8 @@ void ShowRows(const Column& column, size_t first, size_t count, duckdb::Vector& 
       ShowStrings(column, first, count, duckdb::FlatVector::GetData<duckdb::string_t>(out));
     } else {
       // DuckDB never writes to an operator's input.
-      duckdb::FlatVector::SetData(out, reinterpret_cast<duckdb::data_ptr_t>(const_cast<T*>(column.values<T>().data() + first)));
+      duckdb::FlatVector::SetData(
+          out, reinterpret_cast<duckdb::data_ptr_t>(const_cast<T*>(column.values<T>().data() + first)));
     }
   });
   duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(out);

@@ -139,12 +139,6 @@ std::string ReverseText(std::string_view text) {
   return reversed;
 }
 
-std::string UpperAscii(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return upper;
-}
-
 std::string BytesFromHex(std::string_view digits) {
   if (digits.size() % 2 != 0) return "";
   std::string bytes;

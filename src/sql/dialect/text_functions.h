@@ -7,6 +7,8 @@
 
 #include "schema/type.h"
 
+#include "base/text.h"
+
 namespace lechwe {
 
 // StarRocks' functions of text. Positions and lengths count characters, from 1. Nothing is NULL, which is
@@ -28,7 +30,6 @@ std::optional<std::string> PadLeft(std::string_view text, int64_t length, std::s
 std::optional<std::string> PadRight(std::string_view text, int64_t length, std::string_view padding);
 std::optional<std::string> RepeatText(std::string_view text, int64_t count);
 std::string ReverseText(std::string_view text);
-std::string UpperAscii(std::string_view text);
 
 // Gives "" for anything but pairs of hexadecimal digits.
 std::string BytesFromHex(std::string_view digits);

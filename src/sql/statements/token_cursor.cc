@@ -131,12 +131,4 @@ Status TokenCursor::Refuse(std::span<const std::string_view> phrases, std::strin
   return {};
 }
 
-std::string UpperAscii(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - ('a' - 'A'));
-  }
-  return upper;
-}
-
 }  // namespace lechwe

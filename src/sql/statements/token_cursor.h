@@ -74,6 +74,4 @@ class TokenCursor {
   std::optional<Error> lexer_error_;
 };
 
-std::string UpperAscii(std::string_view text);
-
 }  // namespace lechwe

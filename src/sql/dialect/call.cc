@@ -195,7 +195,11 @@ Bound Call::Convert(Bound value, const LogicalType& type) const {
       }
       return NativeCast(std::move(value), type);
     case Family::kNull:
-    case Family::kOther: return NativeCast(std::move(value), type);
+    case Family::kOther:
+      if (from.IsNumeric() && type.id() == Id::TIME) Refuse("casting a number to time");
+      if (source != Family::kText && type.IsNested())
+        Reject("cannot cast " + NameOf(from) + " to " + NameOf(type));
+      return NativeCast(std::move(value), type);
     default: return NativeCast(ToNumber(std::move(value), type), type);
   }
 }
@@ -273,6 +277,21 @@ LogicalType Call::CommonType(const LogicalType& a, const LogicalType& b) const {
   return precision > kMaxDecimalPrecision ? LogicalType::DOUBLE : LogicalType::DECIMAL(precision, scale);
 }
 
+LogicalType Call::ComparisonType(const LogicalType& a, const LogicalType& b, bool is_equality) const {
+  if (FamilyOf(a) > FamilyOf(b)) return ComparisonType(b, a, is_equality);
+  const Family low = FamilyOf(a);
+  const Family high = FamilyOf(b);
+  if (low == Family::kNull) return b;
+  if (low == Family::kText && high == Family::kText) return LogicalType::ForceMaxLogicalType(a, b);
+  if (low == Family::kText) return high == Family::kDate ? LogicalType::TIMESTAMP : b;
+  if (high == Family::kText) {
+    if (!is_equality || (low != Family::kInteger && low != Family::kDecimal)) return LogicalType::DOUBLE;
+    return low == Family::kDecimal ? a : LogicalType::DECIMAL(kMaxDecimalPrecision, 9);
+  }
+  if (low == Family::kInteger && (high == Family::kDate || high == Family::kFloat)) return b;
+  return CommonType(a, b);
+}
+
 LogicalType Call::CommonTypeOfAll() const {
   LogicalType common = LogicalType::SQLNULL;
   for (const Bound& argument : arguments_) common = CommonType(common, argument->return_type);
@@ -280,7 +299,6 @@ LogicalType Call::CommonTypeOfAll() const {
 }
 
 Bound Call::Native(const std::string& name, BoundList arguments) const {
-  std::string types;
   duckdb::vector<LogicalType> given;
   for (const Bound& argument : arguments) given.push_back(argument->return_type);
   duckdb::ErrorData error;
@@ -288,8 +306,7 @@ Bound Call::Native(const std::string& name, BoundList arguments) const {
   Bound bound = duckdb::FunctionBinder(context_).BindScalarFunction(DEFAULT_SCHEMA, name,
                                                                     std::move(arguments), error, is_operator);
   if (bound) return bound;
-  for (const LogicalType& type : given) types += (types.empty() ? "" : ", ") + NameOf(type);
-  Reject(name_ + " does not take (" + types + ")");
+  Reject(name_ + " does not take (" + duckdb::StringUtil::Join(given, given.size(), ", ", NameOf) + ")");
 }
 
 Bound Call::Run(std::string_view name, BoundList arguments) const {

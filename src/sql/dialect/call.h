@@ -30,6 +30,12 @@ duckdb::LogicalType NumberTypeOf(const duckdb::LogicalType& type);
 // "int", "decimal(10,2)", "datetime".
 std::string NameOf(const duckdb::LogicalType& type);
 
+constexpr bool IsEquality(duckdb::ExpressionType comparison) {
+  using enum duckdb::ExpressionType;
+  return comparison == COMPARE_EQUAL || comparison == COMPARE_NOTEQUAL ||
+         comparison == COMPARE_DISTINCT_FROM || comparison == COMPARE_NOT_DISTINCT_FROM;
+}
+
 template <class... Items>
 BoundList ListOf(Items... items) {
   BoundList list;
@@ -68,6 +74,9 @@ class Call {
   // The type that holds values of both types, as for the branches of a CASE.
   duckdb::LogicalType CommonType(const duckdb::LogicalType& a, const duckdb::LogicalType& b) const;
   duckdb::LogicalType CommonTypeOfAll() const;
+  // The type in which values of these types are compared.
+  duckdb::LogicalType ComparisonType(const duckdb::LogicalType& a, const duckdb::LogicalType& b,
+                                     bool is_equality) const;
 
   // A function of DuckDB's.
   Bound Native(const std::string& name, BoundList arguments) const;

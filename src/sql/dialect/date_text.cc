@@ -81,6 +81,10 @@ class Reader {
 std::string_view Expansion(char code) { return code == 'T' ? "%H:%i:%s" : code == 'r' ? "%I:%i:%s %p" : ""; }
 
 void AppendNumber(int number, size_t width, std::string& out) {
+  if (width == 2 && number >= 0 && number < 100) {
+    (out += static_cast<char>('0' + number / 10)) += static_cast<char>('0' + number % 10);
+    return;
+  }
   const std::string digits = std::to_string(number);
   if (digits.size() < width) out.append(width - digits.size(), '0');
   out += digits;

@@ -8,6 +8,7 @@
 
 #include "schema/parse_value.h"
 #include "sql/dialect/call.h"
+#include "sql/dialect/implicit_casts.h"
 #include "sql/dialect/kernels.h"
 #include "sql/dialect/query_limits.h"
 #include "sql/dialect/query_rewriter.h"
@@ -67,6 +68,17 @@ std::optional<size_t> FirstMention(std::string_view name, std::string_view query
   return std::nullopt;
 }
 
+// Some of DuckDB's messages quote the expression at fault.
+std::string WithoutTranslatedText(std::string_view message) {
+  const size_t call = message.find(std::format("{}('", kDispatchFunction));
+  if (call == std::string_view::npos) return std::string(message);
+  const size_t open = message.find('"');
+  const size_t close = message.rfind('"');
+  if (open > call || close < call)
+    return std::format("{}...", message.substr(0, message.rfind(' ', call) + 1));
+  return std::format("{}\"...\"{}", message.substr(0, open), message.substr(close + 1));
+}
+
 Error CauseOf(const duckdb::ErrorData& error) {
   const std::string_view message = Before(Before(error.RawMessage(), "\n\nLINE "), "\n\nStack Trace");
   const std::string subtype = Detail(error, "error_subtype");
@@ -87,7 +99,7 @@ Error CauseOf(const duckdb::ErrorData& error) {
     return {ErrorKind::kInvalid,
             std::format("the query's syntax tree is more than {} levels deep", kMaxTreeDepth)};
   }
-  return {KindOf(error.Type()), std::string(message)};
+  return {KindOf(error.Type()), WithoutTranslatedText(message)};
 }
 
 Error At(Error error, std::string_view query, std::optional<size_t> offset) {
@@ -120,6 +132,8 @@ void RegisterDialect(duckdb::Connection& connection) {
   config.SetOptionByName("ieee_floating_point_ops", duckdb::Value::BOOLEAN(false));  // 1 / 0 is NULL.
   config.SetOptionByName("order_by_non_integer_literal", duckdb::Value::BOOLEAN(true));
   config.SetOptionByName("TimeZone", "UTC");
+
+  duckdb::OptimizerExtension::Register(config, {.pre_optimize_function = CorrectImplicitCasts});
 
   duckdb::ExtensionLoader loader(instance, "starrocks");
   loader.RegisterFunction(DispatchFunction());

@@ -5,9 +5,12 @@
 #include <duckdb/parser/tableref/basetableref.hpp>
 #include <fstream>
 
+#include "base/seeded_random.h"
 #include "base/testing.h"
+#include "base/text.h"
 #include "schema/value.h"
 #include "sql/dialect/call.h"
+#include "sql/dialect/kernels.h"
 #include "sql/dialect/query_limits.h"
 
 namespace lechwe {
@@ -74,7 +77,6 @@ class DialectTest : public testing::Test {
     EXPECT_TRUE(is_checked);
   }
 
- private:
   std::string Show(const duckdb::Value& value) {
     if (value.IsNull()) return "NULL";
     switch (value.type().id()) {
@@ -115,7 +117,13 @@ class DialectTest : public testing::Test {
     return true;
   }
 
-  duckdb::DuckDB instance_{nullptr};
+  static duckdb::DuckDB Open() {
+    duckdb::DBConfig config;
+    config.SetOptionByName("autoload_known_extensions", duckdb::Value::BOOLEAN(false));
+    return duckdb::DuckDB(nullptr, &config);
+  }
+
+  duckdb::DuckDB instance_ = Open();
   duckdb::Connection connection_{instance_};
 };
 
@@ -127,6 +135,69 @@ TEST_F(DialectTest, Functions) { RunScript("functions"); }
 TEST_F(DialectTest, Dates) { RunScript("dates"); }
 TEST_F(DialectTest, Aggregates) { RunScript("aggregates"); }
 TEST_F(DialectTest, Plans) { RunScript("plans"); }
+TEST_F(DialectTest, Properties) { RunScript("properties"); }
+
+// Any function may refuse any arguments, but must not trip over them. A constant and a column of the same
+// value take different paths to the same answer.
+TEST_F(DialectTest, ConstantsAndColumnsAgreeInEveryFunction) {
+  const std::vector<std::string> values = {"NULL",
+                                           "true",
+                                           "CAST(-128 AS TINYINT)",
+                                           "CAST(2 AS INT)",
+                                           "CAST(-9223372036854775808 AS BIGINT)",
+                                           "170141183460469231731687303715884105727",
+                                           "2.75",
+                                           "-99999999999999999999999999999999999.999",
+                                           "1e308",
+                                           "''",
+                                           "'é,b'",
+                                           "'3'",
+                                           "'month'",
+                                           "'%Y %D'",
+                                           "'2024-02-29 01:02:03'",
+                                           "x'61'",
+                                           "DATE '0000-01-01'",
+                                           "DATETIME '9999-12-31 23:59:59.999999'",
+                                           "INTERVAL 1 MONTH",
+                                           "[1, NULL]",
+                                           "map{1: 'a'}"};
+  std::string columns;
+  for (size_t i = 0; i < values.size(); ++i)
+    columns += std::format("{}{} AS c{}", i > 0 ? ", " : "", values[i], i);
+  std::vector<std::pair<std::string, size_t>> functions;
+  for (const std::span<const Rule> rules : {OperatorRules(), FunctionRules()}) {
+    for (const Rule& rule : rules) {
+      for (const std::string& name : duckdb::StringUtil::Split(std::string(rule.names), ' ')) {
+        if (name == LowerAscii(name) && rule.most_arguments > 0)
+          functions.emplace_back(name, std::min<size_t>(rule.most_arguments, 3));
+      }
+    }
+  }
+  for (const Kernel& kernel : Kernels()) {
+    if (!kernel.name.starts_with('_')) functions.emplace_back(kernel.name, kernel.arity);
+  }
+  SeededRandom random(1);
+  int compared = 0;
+  for (int round = 0; round < 1000; ++round) {
+    const auto& [name, arity] = functions[random.Next() % functions.size()];
+    std::string constants;
+    std::string references;
+    for (size_t i = 0; i < arity; ++i) {
+      const size_t pick = random.Next() % values.size();
+      constants += (i > 0 ? ", " : "") + values[pick];
+      references += std::format("{}c{}", i > 0 ? ", " : "", pick);
+    }
+    SCOPED_TRACE(std::format("{}({})", name, constants));
+    const std::string folded = Answer(std::format("SELECT `{}`({})", name, constants));
+    const std::string computed =
+        Answer(std::format("SELECT `{}`({}) FROM (SELECT {})", name, references, columns));
+    ASSERT_FALSE(duckdb::ValidChecker::IsInvalidated(*connection_.context->db)) << folded << computed;
+    if (folded.starts_with("error: ") || computed.starts_with("error: ")) continue;
+    EXPECT_EQ(folded, computed);
+    ++compared;
+  }
+  EXPECT_GT(compared, 600);
+}
 
 TEST_F(DialectTest, PartitionsBecomeTheAtClause) {
   for (const char* from :

@@ -266,6 +266,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"sin cos tan atan tanh cbrt degrees radians sign", 1, 1, NativeOn<Id::DOUBLE>},
     {"atan2", 2, 2, NativeOn<Id::DOUBLE>},
     {"bin", 1, 1, NativeOn<Id::BIGINT>},
+    {"rand", 1, 1, [](Call& call) -> Bound { call.Refuse("rand with a seed"); }},
     {"e", 0, 0, [](Call&) { return Constant(Value::DOUBLE(std::numbers::e)); }},
     {"ceil ceiling dceil", 1, 1, [](Call& call) { return WholeNumber(call, "ceil"); }},
     {"floor dfloor", 1, 1, [](Call& call) { return WholeNumber(call, "floor"); }},

@@ -68,6 +68,35 @@ consteval Kernel OfBytes(Kernel kernel) {
   return kernel;
 }
 
+// The extremes of a sum, difference or product lie at those of its operands. With them DuckDB sums in 64
+// bits.
+template <class Operation>
+duckdb::unique_ptr<duckdb::BaseStatistics> RangeOfResults(duckdb::ClientContext&,
+                                                          duckdb::FunctionStatisticsInput& input) {
+  using Range = duckdb::NumericStats;
+  const duckdb::BaseStatistics& a = input.child_stats[0];
+  const duckdb::BaseStatistics& b = input.child_stats[1];
+  if (!Range::HasMinMax(a) || !Range::HasMinMax(b)) return nullptr;
+  duckdb::BaseStatistics result = Range::CreateEmpty(duckdb::LogicalType::BIGINT);
+  for (const int64_t x : {Range::GetMin<int32_t>(a), Range::GetMax<int32_t>(a)}) {
+    for (const int64_t y : {Range::GetMin<int32_t>(b), Range::GetMax<int32_t>(b)}) {
+      result.UpdateNumericStats<int64_t>(Operation()(x, y));
+    }
+  }
+  result.CombineValidity(a, b);
+  return result.ToUnique();
+}
+
+// Two INTs give a BIGINT, which cannot overflow.
+template <class Operation>
+consteval Kernel OfInts(Text name) {
+  const auto run = [](duckdb::DataChunk& operands, duckdb::ExpressionState&, duckdb::Vector& result) {
+    duckdb::BinaryExecutor::Execute<int32_t, int32_t, int64_t>(operands.data[0], operands.data[1], result,
+                                                               operands.size(), Operation());
+  };
+  return {name, run, 2, {Id::INTEGER, Id::INTEGER}, Id::BIGINT, false, RangeOfResults<Operation>};
+}
+
 constexpr int64_t kDaysBefore1970 = 719'528;
 constexpr int64_t kLastUnixSecond = 253'402'243'199;
 constexpr size_t kMaxGroupConcatBytes = 1024;
@@ -170,13 +199,14 @@ constexpr auto kKernels = std::to_array<Kernel>({
     Of<[](DateTime time) { return DigitsOf(time) / 1'000'000; }>("_date_to_digits"),
     Of<TextOf<TypeKind::kFloat, float>>("_float_to_text"),
     Of<TextOf<TypeKind::kDouble, double>>("_double_to_text"),
-    Of<[](DateTime time) { return FormatDateTime(time, "%Y-%m-%d"); }>("_date_to_text"),
-    Of<[](DateTime time) {
-      return FormatDateTime(time, time.micros % kMicrosPerSecond == 0 ? "%Y-%m-%d %T" : "%Y-%m-%d %T.%f");
-    }>("_datetime_to_text"),
+    Of<[](Date date) { return TextOf<TypeKind::kDate>(date.days); }>("_date_to_text"),
+    Of<[](DateTime time) { return TextOf<TypeKind::kDateTime>(time.micros); }>("_datetime_to_text"),
     Throwing(OfBytes(Of<[](Text bytes) { return CheckedText(std::string(bytes)); }>("_binary_to_text"))),
 
     // Numbers.
+    OfInts<std::plus<int64_t>>("_add_ints"),
+    OfInts<std::minus<int64_t>>("_subtract_ints"),
+    OfInts<std::multiplies<int64_t>>("_multiply_ints"),
     {"_add_decimals", AddDecimals, 2, {Id::ANY, Id::ANY}, Id::DECIMAL},
     {"_subtract_decimals", SubtractDecimals, 2, {Id::ANY, Id::ANY}, Id::DECIMAL},
     {"_multiply_decimals", MultiplyDecimals, 2, {Id::ANY, Id::ANY}, Id::DECIMAL},
@@ -326,6 +356,7 @@ duckdb::ScalarFunction Kernel::ToFunction() const {
   });
   function.SetSerializeCallback([](duckdb::Serializer&, auto, const duckdb::ScalarFunction&) {});
   function.SetDeserializeCallback([](duckdb::Deserializer&, duckdb::ScalarFunction&) { return Data(); });
+  function.SetStatisticsCallback(statistics);
   if (can_throw) function.SetErrorMode(duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR);
   return function;
 }

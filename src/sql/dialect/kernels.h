@@ -15,6 +15,7 @@ struct Kernel {
   std::array<duckdb::LogicalTypeId, 3> parameters;  // ANY takes the argument as it is.
   duckdb::LogicalTypeId result;
   bool can_throw = false;
+  duckdb::function_statistics_t statistics = nullptr;
 
   duckdb::ScalarFunction ToFunction() const;
 };

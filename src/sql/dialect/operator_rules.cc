@@ -29,21 +29,6 @@ bool IsExactNumber(const LogicalType& type) { return type.IsIntegral() || type.i
 
 // Comparisons.
 
-LogicalType ComparisonType(const Call& call, const LogicalType& a, const LogicalType& b, bool is_equality) {
-  if (FamilyOf(a) > FamilyOf(b)) return ComparisonType(call, b, a, is_equality);
-  const Family low = FamilyOf(a);
-  const Family high = FamilyOf(b);
-  if (low == Family::kNull) return b;
-  if (low == Family::kText && high == Family::kText) return LogicalType::ForceMaxLogicalType(a, b);
-  if (low == Family::kText) return high == Family::kDate ? LogicalType::TIMESTAMP : b;
-  if (high == Family::kText) {
-    if (!is_equality || !IsExactNumber(a)) return LogicalType::DOUBLE;
-    return low == Family::kDecimal ? a : LogicalType::DECIMAL(kMaxDecimalPrecision, 9);
-  }
-  if (low == Family::kInteger && (high == Family::kDate || high == Family::kFloat)) return b;
-  return call.CommonType(a, b);
-}
-
 // The value of `type` that equals the constant, if there is one.
 std::optional<Value> Exactly(const Call& call, Value constant, const LogicalType& type, bool is_equality) {
   if (constant.IsNull()) return Value(type);
@@ -53,10 +38,15 @@ std::optional<Value> Exactly(const Call& call, Value constant, const LogicalType
   if (FamilyOf(constant.type()) == Family::kOther || FamilyOf(constant.type()) == Family::kFloat)
     return std::nullopt;
   if (constant.type().id() == Id::VARCHAR && (type.IsIntegral() || type.id() == Id::BOOLEAN)) {
-    if (Value whole = call.Evaluate(*call.Convert(Constant(constant), type)); !whole.IsNull()) return whole;
+    // Not by way of DOUBLE, which would round a long integer and knows no 'true'.
+    for (const Id read_as : {Id::HUGEINT, Id::BOOLEAN}) {
+      const Value whole = call.Evaluate(*call.Convert(Constant(constant), read_as));
+      if (whole.IsNull() || (read_as == Id::BOOLEAN && type.IsIntegral())) continue;
+      return Exactly(call, whole, type, is_equality);
+    }
   }
   if (!IsExactNumber(type) || !IsExactNumber(constant.type())) {
-    const LogicalType common = ComparisonType(call, type, constant.type(), is_equality);
+    const LogicalType common = call.ComparisonType(type, constant.type(), is_equality);
     constant = call.Evaluate(*call.Convert(Constant(constant), common));
     if (constant.IsNull()) return Value(type);
   }
@@ -84,7 +74,7 @@ BoundList Comparable(Call& call, size_t subject, bool is_equality) {
     if (all_fit) operands[i] = Constant(*value);
   }
   for (size_t i = 0; i < call.size() && !all_fit; ++i)
-    type = ComparisonType(call, type, call.type(i), is_equality);
+    type = call.ComparisonType(type, call.type(i), is_equality);
   for (size_t i = 0; i < call.size(); ++i) {
     if (!all_fit || !operands[i]) operands[i] = call.TakeAs(i, type);
     duckdb::ExpressionBinder::PushCollation(call.context(), operands[i], type);
@@ -94,10 +84,7 @@ BoundList Comparable(Call& call, size_t subject, bool is_equality) {
 
 template <ExpressionType kType>
 Bound Compare(Call& call) {
-  constexpr bool kIsEquality =
-      kType == ExpressionType::COMPARE_EQUAL || kType == ExpressionType::COMPARE_NOTEQUAL ||
-      kType == ExpressionType::COMPARE_DISTINCT_FROM || kType == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
-  BoundList operands = Comparable(call, call.ValueOf(0) && !call.ValueOf(1) ? 1 : 0, kIsEquality);
+  BoundList operands = Comparable(call, call.ValueOf(0) && !call.ValueOf(1) ? 1 : 0, IsEquality(kType));
   return make_uniq<duckdb::BoundComparisonExpression>(kType, std::move(operands[0]), std::move(operands[1]));
 }
 
@@ -211,11 +198,17 @@ Bound RunOnDecimals(Call& call, std::string_view kernel, const LogicalType& resu
 }
 
 // `+`, `-` or `*`. Integers widen by one size, so only BIGINT and LARGEINT can overflow.
-Bound Widening(Call& call, const std::string& symbol, std::string_view decimal_kernel) {
+Bound Widening(Call& call, const std::string& symbol, const std::string& kernels) {
   const Family family = ArithmeticFamily(call);
   if (family > Family::kFloat) return call.Native(symbol, call.TakeAll());
-  if (family != Family::kDecimal)
-    return call.Native(symbol, call.TakeAllAs(WiderInteger(CommonNumberType(call))));
+  if (family != Family::kDecimal) {
+    const LogicalType type = CommonNumberType(call);
+    // The kernel spares two casts. With a constant DuckDB's operator is better, as its optimiser can move
+    // that.
+    if (type.id() == Id::INTEGER && !call.ValueOf(0) && !call.ValueOf(1))
+      return call.Run(kernels + "_ints", call.TakeAll());
+    return call.Native(symbol, call.TakeAllAs(WiderInteger(type)));
+  }
   const Digits a = OperandDigits(call, 0);
   const Digits b = OperandDigits(call, 1);
   const int scale = symbol == "*" ? a.scale + b.scale : std::max(a.scale, b.scale);
@@ -223,7 +216,7 @@ Bound Widening(Call& call, const std::string& symbol, std::string_view decimal_k
   if (scale > kMaxDecimalPrecision)
     call.Reject("the product has more than 38 decimal places: cast an operand to fewer");
   if (precision > kNarrowPrecision) {
-    return RunOnDecimals(call, decimal_kernel,
+    return RunOnDecimals(call, kernels + "_decimals",
                          LogicalType::DECIMAL(std::min<int>(precision, kMaxDecimalPrecision), scale));
   }
   Bound left = TakeAsDecimal(call, 0, 1);
@@ -239,13 +232,13 @@ Bound Plus(Call& call) {
   if (call.size() == 1) return call.Take(0);
   if (ShiftsDate(call, 0, 1)) return call.Run("_add_interval", call.TakeAll());
   if (ShiftsDate(call, 1, 0)) return call.Run("_add_interval", ListOf(call.Take(1), call.Take(0)));
-  return Widening(call, "+", "_add_decimals");
+  return Widening(call, "+", "_add");
 }
 
 Bound Minus(Call& call) {
   if (call.size() == 1) return call.Native("-", call.TakeAllAs(WiderInteger(NumberTypeOf(call.type(0)))));
   if (ShiftsDate(call, 0, 1)) return call.Run("_subtract_interval", call.TakeAll());
-  return Widening(call, "-", "_subtract_decimals");
+  return Widening(call, "-", "_subtract");
 }
 
 Bound Divide(Call& call) {
@@ -318,7 +311,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"SUM", 1, 1, FinishSum},
     {"+ add positive", 1, 2, Plus},
     {"- subtract negative", 1, 2, Minus},
-    {"* multiply", 2, 2, [](Call& call) { return Widening(call, "*", "_multiply_decimals"); }},
+    {"* multiply", 2, 2, [](Call& call) { return Widening(call, "*", "_multiply"); }},
     {"/ divide", 2, 2, Divide},
     {"// int_divide", 2, 2, IntDivide},
     {"% mod", 2, 2, [](Call& call) { return call.Native("%", call.TakeAllAs(CommonNumberType(call))); }},

@@ -1,5 +1,7 @@
 #include "sql/dialect/query_rewriter.h"
 
+#include <algorithm>
+#include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/expression/comparison_expression.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>
@@ -29,6 +31,11 @@ using duckdb::TableReferenceType;
 
 // The aliases that the user gave in one select list, each with the nodes that it stands for.
 using Aliases = duckdb::case_insensitive_map_t<size_t>;
+
+bool IsString(const ParsedExpression& expression) {
+  return expression.GetExpressionClass() == ExpressionClass::CONSTANT &&
+         expression.Cast<duckdb::ConstantExpression>().value.type().id() == duckdb::LogicalTypeId::VARCHAR;
+}
 
 bool HoldsStar(const ParsedExpression& expression) {
   bool holds = expression.GetExpressionClass() == ExpressionClass::STAR;
@@ -185,11 +192,19 @@ class QueryRewriter {
   }
 
   void Values(duckdb::ExpressionListRef& rows) {
-    for (ParsedList& row : rows.values) {
-      for (Parsed& value : row) Expression(value);
-    }
-    for (size_t i = 0; i < rows.values[0].size(); ++i)
+    for (size_t i = 0; i < rows.values[0].size(); ++i) {
       rows.expected_names.push_back("column_" + std::to_string(i));
+      for (ParsedList& row : rows.values) RestoreSpelling(row[i], query_);
+      // One string makes the column text. DuckDB would cast the string to the type of the other values.
+      const bool is_text =
+          std::ranges::any_of(rows.values, [&](const ParsedList& row) { return IsString(*row[i]); });
+      for (ParsedList& row : rows.values) {
+        if (is_text && !IsString(*row[i])) {
+          row[i] = duckdb::make_uniq<duckdb::CastExpression>(duckdb::LogicalType::VARCHAR, std::move(row[i]));
+        }
+        expressions_.Rewrite(row[i]);
+      }
+    }
   }
 
   void TableFunction(Parsed& call) {

@@ -103,6 +103,7 @@ class NameWriter {
 
   std::string Name(const ParsedExpression& expression) && {
     Write(expression);
+    if (name_.empty()) name_ = expression.ToString();
     if (name_.size() > kMaxNameBytes) name_ = Substring(name_, 1, kMaxNameBytes / 4);
     return std::move(name_);
   }
@@ -136,7 +137,10 @@ class NameWriter {
       case ExpressionClass::CAST:
         if (IsAmong(TokenOf(expression, query_), " cast try_cast convert ")) return WriteAsTyped(expression);
         Write(*parts[0]);
+        if (const Token& token = TokenOf(expression, query_); token.Is("::"))
+          name_ += "::" + UpperAscii((&token + 1)->text);
         break;
+      case ExpressionClass::COLLATE: name_ += expression.ToString(); break;
       case ExpressionClass::LAMBDA: WriteOperands(parts, "->"); break;
       case ExpressionClass::SUBQUERY:
         if (!parts.empty()) {
@@ -152,7 +156,8 @@ class NameWriter {
 
   void WriteConstant(const ConstantExpression& constant) {
     const Token& token = TokenOf(constant, query_);
-    if (constant.value.IsNull() || token.kind == TokenKind::kSymbol || token.kind == TokenKind::kEnd) {
+    if (constant.value.IsNull() || token.kind == TokenKind::kSymbol || token.kind == TokenKind::kEnd ||
+        token.Is("is")) {
       name_ += constant.value.ToString();
     } else {
       WriteToken(token);
@@ -179,6 +184,7 @@ class NameWriter {
       return name_.pop_back();
     }
     if (name == "list_value") return WriteList("[", parts, "]");
+    if (name == "struct_pack") return WriteList("{", parts, "}");
     const bool is_plain = parts.size() == function.children.size() && TokenOf(function, query_).Is(name);
     if (!is_plain || name == "group_concat") return WriteAsTyped(function);
     WriteList(name + (function.distinct ? "(DISTINCT " : "("), parts, ")");

@@ -20,10 +20,11 @@ constexpr std::string_view kJoinWords =
     " join inner cross left right full natural positional asof semi anti ";
 // Keywords to DuckDB that StarRocks allows as names.
 constexpr std::string_view kSoftKeywords =
-    " analyse anti any asof asymmetric at authorization binary cast collation columns concurrently constraint"
-    " deferrable do end fetch foreign freeze generated glob ilike initially isnull lambda map natural notnull"
-    " offset only overlaps pivot placing positional references returning semi similar some struct summarize"
-    " symmetric tablesample unpack unpivot variadic verbose window ";
+    " analyse anti any asof asymmetric at authorization binary cast collation columns concurrently"
+    " constraint deferrable do end escape fetch foreign freeze generated glob ilike initially isnull"
+    " lambda map minus natural notnull offset only overlaps pivot placing positional qualify recursive"
+    " references returning semi similar some struct summarize symmetric tablesample unpack unpivot"
+    " variadic verbose window xor ";
 // Functions whose names DuckDB's parser refuses or rewrites.
 constexpr std::string_view kVerbatimFunctions =
     " char current_date current_role current_time current_timestamp current_user date if ifnull coalesce"
@@ -214,6 +215,10 @@ class TokenTranslator {
       return Lead(std::format(", \"{}separator\"(", kVerbatimMark));
     }
     if (AtAlias() && !IsKeyword(word) && !IsAmong(word, " isnull notnull null ")) return Name();
+    if (word.Is("ignore") && Peek(1).Is("nulls") && scope().closer.empty()) {
+      scope().closer = "IGNORE NULLS)";
+      return Operand("", 2);
+    }
     if (word.Is("not")) return Operand("NOT");  // The operator that it negates comes next.
     if (word.Is("div")) return Lead("//");
     if (word.Is("mod")) return Lead("%");
@@ -246,15 +251,27 @@ class TokenTranslator {
     if (!IsAmong(word, kClauseWords) || (word.Is("from") && Back().Is("distinct"))) return Lead(word.text);
 
     TRY(EndOperand());
-    if (word.Is("select") && ++selects_ > kMaxSelects) {
-      return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
-    }
+    if (word.Is("select")) TRY(CheckSelect());
     const bool starts_tables = word.Is("from") && (scope().clause == Clause::kSelectList || !after_operand_);
     scope().clause = word.Is("select") ? Clause::kSelectList : starts_tables ? Clause::kFrom : Clause::kOther;
     if (word.Is("limit") && Peek(1).kind == TokenKind::kNumber && Peek(2).Is(",")) {
       return Lead(std::format("OFFSET {} LIMIT", Peek(1).text), 3);
     }
     return Lead(word.Is("minus") ? "EXCEPT" : word.text);
+  }
+
+  // Hints follow SELECT, in a comment. Most only steer the plan, but these variables change results.
+  Status CheckSelect() {
+    if (++selects_ > kMaxSelects)
+      return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
+    const std::string_view comments = query_.substr(Peek().end(), Peek(1).offset - Peek().end());
+    if (!comments.contains("/*+")) return {};
+    const std::string hints = LowerAscii(comments);
+    for (const char* variable : {"sql_mode", "time_zone", "sql_select_limit", "group_concat_max_len",
+                                 "cbo_eq_base_type", "lower_upper_support_utf8"}) {
+      if (hints.contains(variable)) return Refuse(std::format("setting {} in a hint", variable));
+    }
+    return {};
   }
 
   // Takes the words up to JOIN, if they lead there.
@@ -353,6 +370,7 @@ class TokenTranslator {
     if (scopes_.size() == 1) return Invalid(std::format("{} closes nothing", Peek().text));
     const Scope closed = std::move(scope());
     scopes_.pop_back();
+    if (Peek(1).Is("ignore") && Peek(2).Is("nulls") && Peek(3).Is("over")) return Operand("IGNORE NULLS)", 3);
     const std::string_view text = closed.closer.empty() ? Peek().text : closed.closer;
     return closed.opener == Opener::kDistinctOn ? Lead(text) : Operand(text);
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/directory.h"
+#include "cli/inspect_command.h"
 #include "cli/load_command.h"
 #include "cli/output.h"
 #include "cli/sql_command.h"
@@ -126,6 +127,15 @@ Command AddLoadCommand(CLI::App& program) {
   return {&parser, [=] { return RunLoad(*arguments); }};
 }
 
+Command AddInspectCommand(CLI::App& program) {
+  const auto file = std::make_shared<std::string>();
+  CLI::App& parser = *program.add_subcommand("inspect", "Check and describe one of a database's files");
+  parser.add_option("FILE", *file, "A segment, tablet metadata, transaction log or other file")
+      ->required()
+      ->type_name("");
+  return {&parser, [=] { return RunInspect(*file); }};
+}
+
 Command AddRefusedCommand(CLI::App& program, const std::string& name) {
   CLI::App* parser = program.add_subcommand(name)->group("")->prefix_command();
   parser->set_help_flag();
@@ -147,7 +157,8 @@ int RunCommandLine(int argc, const char* const* argv) {
   CLI::App program("Lechwe: tables that you update by key and scan like a warehouse.", "lechwe");
   program.set_version_flag("--version", "lechwe " LECHWE_VERSION);
   program.require_subcommand(0, 1);
-  std::vector<Command> commands = {AddSqlCommand(program), AddLoadCommand(program)};
+  std::vector<Command> commands = {AddSqlCommand(program), AddLoadCommand(program),
+                                   AddInspectCommand(program)};
   for (const char* name : {"check", "serve", "cluster", "master", "tserver"}) {
     commands.push_back(AddRefusedCommand(program, name));
   }

@@ -30,10 +30,7 @@ uint64_t MachineMemoryBytes() {
 Status CheckOptions(const DirectoryOptions& options) {
   if (options.volume) return Fail(ErrorKind::kUnsupported, "--volume is not supported yet");
   if (options.path.empty()) return Fail(ErrorKind::kInvalid, "The directory's name is empty");
-  if (const size_t end = options.path.find("://"); end != std::string::npos) {
-    return Fail(ErrorKind::kUnsupported, "{}:// locations are not supported yet: name a local directory",
-                options.path.substr(0, end));
-  }
+  TRY(CheckIsLocal(options.path));
   if (options.memory_bytes && *options.memory_bytes < kLeastMemoryMiB << 20) {
     return Fail(ErrorKind::kInvalid, "--memory is {} bytes, but must be at least {}MB", *options.memory_bytes,
                 kLeastMemoryMiB);
@@ -45,7 +42,7 @@ Status CheckOptions(const DirectoryOptions& options) {
 // write there, so each gets a folder that only its user can enter.
 Result<Path> PrepareSpillFolder(Disk& disk, const DirectoryOptions& options) {
   if (!options.read_only) {
-    const Path folder = Path(options.path) / "lechwe-spill";
+    Path folder = Path(options.path) / "lechwe-spill";
     TRY(disk.RemoveTree(folder));
     return folder;
   }
@@ -57,6 +54,13 @@ Result<Path> PrepareSpillFolder(Disk& disk, const DirectoryOptions& options) {
 }
 
 }  // namespace
+
+Status CheckIsLocal(std::string_view path) {
+  const size_t end = path.find("://");
+  if (end == std::string_view::npos) return {};
+  return Fail(ErrorKind::kUnsupported, "{}:// locations are not supported yet: give a local path",
+              path.substr(0, end));
+}
 
 Status WithDirectory(const DirectoryOptions& options,
                      const std::function<Status(const OpenDirectory&)>& work) {

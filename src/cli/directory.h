@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/environment.h"
 #include "base/error.h"
@@ -28,6 +29,9 @@ struct OpenDirectory {
   Database& database;
   SqlEngine& sql;
 };
+
+// Refuses URLs such as s3://bucket, which would otherwise be taken for relative paths.
+Status CheckIsLocal(std::string_view path);
 
 // Opens the directory, runs `work`, and closes the directory even if `work` fails. Returns the first error.
 Status WithDirectory(const DirectoryOptions& options,

@@ -1,0 +1,16 @@
+#include "cli/inspect_command.h"
+
+#include "base/system_environment.h"
+#include "cli/directory.h"
+#include "cli/output.h"
+#include "engine/inspect.h"
+
+namespace lechwe {
+
+Status RunInspect(const std::string& file) {
+  TRY(CheckIsLocal(file));
+  SystemEnvironment system;
+  return PrintOutput(TRY(DescribeFile(system.get(), file)));
+}
+
+}  // namespace lechwe

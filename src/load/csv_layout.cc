@@ -119,9 +119,9 @@ class LayoutDetector {
       const size_t columns = table_.columns.size();
       const bool fits =
           sample.width == columns || (sample.width > columns && UsedWidth(sample, 0) == columns);
-      // Tabs are rare within values, and with a decimal comma, commas are common.
+      // Values seldom hold a tab or all end in one character; with a decimal comma, they often hold commas.
       const bool likely = separator == start_.usual_separator || separator == '\t' ||
-                          (options_.decimal_comma && separator != ',');
+                          UsedWidth(sample, 0) < sample.width || (options_.decimal_comma && separator != ',');
       const auto score = std::tuple(named, fits, sample.agreeing, likely);
       if (!best.empty() && score < best_score) continue;
       if (score > best_score) best.clear();

@@ -7,5 +7,4 @@ dependencies:
   - llvm-tools=22.1.0  # Turns the addresses in a fuzzer's report into source lines.
   - ruff=0.16.9
   - mypy=2.3.0
-  - python=3.13  # mypy parses only the syntax of the Python that it runs on.
   - shellcheck=0.11

@@ -65,7 +65,7 @@ class Call {
   // The argument's value, if it is the same for every row.
   std::optional<duckdb::Value> ValueOf(size_t i);
   Bound Take(size_t i) { return std::move(arguments_[i]); }
-  Bound TakeAs(size_t i, duckdb::LogicalType type) { return Convert(Take(i), type); }
+  Bound TakeAs(size_t i, const duckdb::LogicalType& type) { return Convert(Take(i), type); }
   BoundList TakeAll() { return std::move(arguments_); }
   BoundList TakeAllAs(const duckdb::LogicalType& type);
 

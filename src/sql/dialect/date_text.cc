@@ -285,7 +285,8 @@ std::optional<DateTime> ScanDateTime(std::string_view text, std::string_view for
 
 bool FormatHasTimeOfDay(std::string_view format) {
   for (size_t i = 0; i + 1 < format.size(); ++i) {
-    if (format[i] == '%' && std::string_view("fHhIiklprSsT").contains(format[++i])) return true;
+    if (format[i] != '%') continue;
+    if (std::string_view("fHhIiklprSsT").contains(format[++i])) return true;
   }
   return false;
 }

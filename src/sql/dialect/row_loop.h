@@ -51,7 +51,7 @@ void ForEachRow(duckdb::DataChunk& arguments, duckdb::Vector& result, const Func
   std::array<duckdb::UnifiedVectorFormat, sizeof...(Parameters)> inputs;
   for (size_t i = 0; i < inputs.size(); ++i) arguments.data[i].ToUnifiedFormat(rows, inputs[i]);
   result.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
-  const duckdb::data_ptr_t data = duckdb::FlatVector::GetData(result);
+  auto* const data = duckdb::FlatVector::GetData(result);
   [&]<size_t... I>(std::index_sequence<I...>) {
     for (size_t row = 0; row < rows; ++row) {
       const std::array<size_t, sizeof...(I)> at = {inputs[I].sel->get_index(row)...};

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "base/text.h"
 #include "load/quick_parse.h"
@@ -16,9 +17,39 @@ constexpr size_t kDigitsOfDouble = 15;     // Every number this short survives, 
 constexpr size_t kMostPrintedDigits = 19;  // NumPy prints as many.
 constexpr int64_t kMicrosPerDay = 86'400'000'000;
 
+// A short cut for SurvivesAsDouble, which may say no to a number that does survive. It measures how far the
+// nearest DOUBLE lies from the number, in units of the last digit.
+bool PlainlySurvives(const NumberText& number) {
+  static_assert(std::numeric_limits<long double>::digits >= 64);
+  // With these bounds the operands are exact, and rounding adds less than 0.01 to the distance.
+  constexpr uint64_t kMostDigits = 100'000'000'000'000'000;
+  static constexpr auto kPowersOfTen = [] {
+    std::array<long double, 28> powers{1};
+    for (size_t power = 1; power < powers.size(); ++power) powers[power] = powers[power - 1] * 10;
+    return powers;
+  }();
+  const int64_t scale = std::ssize(number.fraction) - number.exponent.value_or(0);
+  if (scale < 0 || scale >= std::ssize(kPowersOfTen)) return false;
+  uint64_t digits = 0;
+  for (std::string_view part : {number.whole, number.fraction}) {
+    constexpr uint64_t kEightPlaces = 100'000'000;
+    for (uint64_t eight = 0; part.size() >= 8; part.remove_prefix(8)) {
+      if (digits >= kMostDigits / kEightPlaces || !QuickEightDigits(part.data(), 8, eight)) return false;
+      digits = digits * kEightPlaces + eight;
+    }
+    for (const char digit : part) {
+      digits = digits * 10 + (digit - '0');
+      if (digits >= kMostDigits) return false;
+    }
+  }
+  const long double exact = static_cast<long double>(static_cast<int64_t>(digits)) / kPowersOfTen[scale];
+  return std::abs(exact - static_cast<double>(exact)) * kPowersOfTen[scale] < 0.49L;
+}
+
 // Whether the nearest DOUBLE prints as `text` does, to as many digits as that has.
 bool SurvivesAsDouble(std::string_view text, const NumberText& number, std::string& scratch) {
   if (!number.exponent && number.whole.size() + number.fraction.size() <= kDigitsOfDouble) return true;
+  if (PlainlySurvives(number)) return true;
   double value = 0;
   if (std::from_chars(text.begin(), text.end(), value).ec != std::errc{}) return false;
   scratch.assign(number.whole).append(number.fraction);

@@ -1,5 +1,7 @@
 #include "load/column_profile.h"
 
+#include <cstdlib>
+#include <random>
 #include <ranges>
 
 #include "base/testing.h"
@@ -60,6 +62,18 @@ TEST(ColumnProfile, ChoosesATypeThatChangesNoValue) {
   EXPECT_EQ(TypeOf("1.5", {.decimal_comma = true}), kText);
   EXPECT_EQ(TypeOf("31/01/2024", {.date_formats = {"%d/%m/%Y"}}), "date");
   EXPECT_EQ(TypeOf("31/01/24", {.date_formats = {"%d/%m/%Y"}}), kText);
+}
+
+TEST(ColumnProfile, ChoosesDoubleExactlyWhenItPrintsTheSameDigits) {
+  std::mt19937_64 random(1);
+  for (int turn = 0; turn < 20'000; ++turn) {
+    const std::string fraction = std::to_string(random() | uint64_t{1} << 63).substr(2, 13 + random() % 4);
+    const std::string text = std::format("{}.{}{}e{:+03}", 1 + random() % 9, fraction, 1 + random() % 9,
+                                         static_cast<int>(random() % 40) - 20);
+    const double value = std::strtod(text.c_str(), nullptr);
+    const bool survives = std::format("{:.{}e}", value, fraction.size() + 1) == text;
+    ASSERT_EQ(TypeOf(text) == "double", survives) << text;
+  }
 }
 
 }  // namespace

@@ -24,8 +24,13 @@ bool Take(std::string_view& text, char expected) {
 // Returns whether the sign is a minus.
 bool TakeSign(std::string_view& text) { return !Take(text, '+') && Take(text, '-'); }
 
-std::string_view TakeDigits(std::string_view& text) {
+inline std::string_view TakeDigits(std::string_view& text) {
   size_t count = 0;
+  for (; count + 8 <= text.size(); count += 8) {
+    // Only a digit's byte is now below ten.
+    const uint64_t bytes = LoadUnaligned<uint64_t>(&text[count]) ^ 0x3030303030303030;
+    if (((bytes | (bytes + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0) != 0) break;
+  }
   while (count < text.size() && IsDigit(text[count])) ++count;
   const std::string_view digits = text.substr(0, count);
   text.remove_prefix(count);

@@ -42,7 +42,19 @@ constexpr auto kFixedVariables = std::to_array<FixedVariable>({{"names", {"utf8m
                                                                {"autocommit", {"1", "on", "true"}},
                                                                {"time_zone", {"UTC", "+00:00", "Etc/UTC"}}});
 
+// Common table expressions may lead to a statement that is no query.
+Status RefuseWriteAfterWith(TokenCursor ahead) {
+  while (!ahead.AtEnd() && !ahead.Sees("SELECT")) {
+    if (!ahead.Next().Is("(")) continue;
+    grammar::SkipBalanced(ahead, ")");
+    ahead.Next();
+    TRY(ahead.Refuse({"INSERT", "UPDATE", "DELETE", "MERGE"}, "WITH ... "));
+  }
+  return {};
+}
+
 Result<Statement> Query(TokenCursor& tokens) {
+  if (tokens.Sees("WITH")) TRY(RefuseWriteAfterWith(tokens));
   const syntax::Span query = grammar::SkipBalanced(tokens, "INTO");
   if (tokens.Accept("INTO OUTFILE")) return grammar::IntoOutfile(tokens, query);
   TRY(tokens.Refuse({"INTO"}, "SELECT "));

@@ -1,6 +1,7 @@
 #include "sql/statements/csv_writer.h"
 
 #include <algorithm>
+#include <latch>
 #include <utility>
 
 #include "schema/parse_value.h"
@@ -9,6 +10,10 @@ namespace lechwe {
 namespace {
 
 constexpr std::string_view kEscapedNull = "\\N";
+// Every byte of a number or a date, nan and inf included.
+constexpr std::string_view kNumberBytes = "0123456789+-.: aefin";
+// Fewer are not worth waking a thread.
+constexpr size_t kRowsForThread = 1024;
 
 // Keeps the file valid text: \xHH for each byte that is not printable ASCII, and for the backslash.
 std::string EscapeBytes(std::string_view bytes) {
@@ -27,6 +32,8 @@ std::string EscapeBytes(std::string_view bytes) {
 
 CsvFormatter::CsvFormatter(syntax::CsvFormat format) : format_(std::move(format)) {
   for (const char byte : format_.separator + "\"\r\n") special_[static_cast<uint8_t>(byte)] = true;
+  numbers_are_plain_ =
+      (format_.separator + format_.null_text).find_first_of(kNumberBytes) == std::string::npos;
 }
 
 void CsvFormatter::AppendHeader(std::span<const ResultColumn> columns, std::string& out) {
@@ -46,7 +53,7 @@ void CsvFormatter::AppendRow(const RowBatch& rows, size_t row, std::string& out)
   }
   for (size_t index = 0; index < rows.size(); ++index) {
     AppendValue(types_[index], rows[index], row, out);
-    out += index + 1 == rows.size() ? format_.line_end : format_.separator;
+    for (const char byte : index + 1 == rows.size() ? format_.line_end : format_.separator) out += byte;
   }
 }
 
@@ -57,10 +64,10 @@ void CsvFormatter::AppendValue(const Type& type, const Column& column, size_t ro
     AppendText(column.At<std::string_view>(row), out);
   } else if (type.kind == TypeKind::kVarbinary) {
     AppendText(EscapeBytes(column.At<std::string_view>(row)), out);
-  } else {
-    const size_t start = out.size();
+  } else if (numbers_are_plain_) {
     AppendValueText(type, column.ValueAt(row), out);
-    if (NeedsQuotes(std::string_view(out).substr(start))) out.insert(start, 1, '"').push_back('"');
+  } else {
+    AppendText(FormatValue(type, column.ValueAt(row)), out);
   }
 }
 
@@ -87,15 +94,30 @@ void CsvFormatter::AppendText(std::string_view text, std::string& out) const {
 }
 
 Status CsvWriter::Begin(std::span<const ResultColumn> columns) {
-  formatter_.AppendHeader(columns, text_);
-  return file_.Append(text_);
+  std::string header;
+  formatter_.AppendHeader(columns, header);
+  return file_.Append(header);
 }
 
 Status CsvWriter::Write(const RowBatch& rows) {
-  text_.clear();
-  for (size_t row = 0; row < rows.front().size(); ++row) formatter_.AppendRow(rows, row, text_);
-  rows_ += rows.front().size();
-  return file_.Append(text_);
+  const size_t count = rows.front().size();
+  const size_t parts = std::clamp<size_t>(count / kRowsForThread, 1, texts_.size());
+  std::latch formatted(static_cast<ptrdiff_t>(parts));
+  const auto format = [&](size_t part) {
+    // On this thread's stack, since neighbours in texts_ share a cache line.
+    std::string text = std::move(texts_[part]);
+    text.clear();
+    const size_t end = count * (part + 1) / parts;
+    for (size_t row = count * part / parts; row < end; ++row) formatter_.AppendRow(rows, row, text);
+    texts_[part] = std::move(text);
+    formatted.count_down();
+  };
+  for (size_t part = 1; part < parts; ++part) executor_.Submit([&format, part] { format(part); });
+  format(0);
+  formatted.wait();
+  for (size_t part = 0; part < parts; ++part) TRY(file_.Append(texts_[part]));
+  rows_ += count;
+  return {};
 }
 
 }  // namespace lechwe

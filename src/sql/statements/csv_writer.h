@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/disk.h"
+#include "base/environment.h"
 #include "sql/statements/result_sink.h"
 #include "sql/statements/syntax.h"
 
@@ -30,13 +31,15 @@ class CsvFormatter {
 
   syntax::CsvFormat format_;
   std::array<bool, 256> special_{};  // The bytes that a bare field cannot hold.
+  bool numbers_are_plain_ = true;    // No number or date can be taken for a separator or for NULL.
   std::vector<Type> types_;
 };
 
 class CsvWriter : public ResultSink {
  public:
-  // `file` must outlive the writer.
-  CsvWriter(syntax::CsvFormat format, File& file) : formatter_(std::move(format)), file_(file) {}
+  // Formats on up to `threads` threads: this one and the executor's. It and `file` must outlive the writer.
+  CsvWriter(syntax::CsvFormat format, File& file, Executor& executor, unsigned threads)
+      : formatter_(std::move(format)), file_(file), executor_(executor), texts_(threads) {}
 
   Status Begin(std::span<const ResultColumn> columns) override;
   Status Write(const RowBatch& rows) override;
@@ -46,7 +49,8 @@ class CsvWriter : public ResultSink {
  private:
   CsvFormatter formatter_;
   File& file_;
-  std::string text_;
+  Executor& executor_;
+  std::vector<std::string> texts_;  // One for each thread.
   uint64_t rows_ = 0;
 };
 

@@ -43,25 +43,27 @@ Status CopyPermissions(const Path& from, const Path& to) {
   return {};
 }
 
-Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export& request, const Path& path,
-                           File& file) {
+Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export& request,
+                           SystemEnvironment& machine, const Path& path, File& file) {
   const auto* written = std::get_if<syntax::Span>(&request.query);
   const std::string query =
       written != nullptr ? Excerpt(context.source, *written) : std::get<std::string>(request.query);
   if (const auto* parquet = std::get_if<syntax::ParquetFormat>(&request.format)) {
     return context.queries.WriteParquet(query, path, parquet->compression);
   }
-  CsvWriter writer(std::get<syntax::CsvFormat>(request.format), file);
+  CsvWriter writer(std::get<syntax::CsvFormat>(request.format), file, machine.get().executor,
+                   machine.threads());
   TRY(context.queries.Run(query, writer));
   return writer.rows();
 }
 
-Outcome WriteAndPublish(const StatementContext& context, const syntax::Export& request, Disk& disk,
-                        const Path& draft, const Path& target) {
+Outcome WriteAndPublish(const StatementContext& context, const syntax::Export& request,
+                        SystemEnvironment& machine, const Path& draft, const Path& target) {
+  Disk& disk = machine.get().disk;
   const auto file = disk.Open(draft, OpenMode::kCreate);
   if (!file) return FailAt("cannot export to " + request.path, file.error());
   TRY(CopyPermissions(target, draft));
-  const uint64_t rows = TRY(WriteRows(context, request, draft, **file));
+  const uint64_t rows = TRY(WriteRows(context, request, machine, draft, **file));
   TRY((*file)->Sync());
   TRY(context.queries.CheckCancelled());
   TRY(request.may_replace ? disk.Rename(draft, target) : disk.Link(draft, target));
@@ -77,7 +79,7 @@ Outcome Execute(const StatementContext& context, const syntax::Export& request) 
   const Environment& environment = machine.get();
   const Path target = TRY(FindTarget(request));
   const Path draft = target.parent_path() / std::format(".lechwe-export-{:016x}", environment.random.Next());
-  Outcome outcome = WriteAndPublish(context, request, environment.disk, draft, target);
+  Outcome outcome = WriteAndPublish(context, request, machine, draft, target);
   const Status removed = environment.disk.Remove(draft);
   if (outcome) TRY(Status(removed));
   return outcome;

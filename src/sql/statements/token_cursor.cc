@@ -10,7 +10,7 @@ namespace lechwe {
 
 std::unexpected<Error> FailAtOffset(ErrorKind kind, std::string_view source, size_t offset,
                                     std::string_view message) {
-  return Fail(kind, "{} (at {})", message, DescribePosition(source, offset));
+  return Fail(kind, "{} ({})", message, DescribePosition(source, offset));
 }
 
 TokenCursor::TokenCursor(std::string_view source) : source_(source), lexer_(source) { Advance(); }

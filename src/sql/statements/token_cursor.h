@@ -20,7 +20,7 @@ struct Located {
   size_t offset = 0;
 };
 
-// "<message> (at line 2, column 7)".
+// "<message> (line 2, column 7)".
 std::unexpected<Error> FailAtOffset(ErrorKind kind, std::string_view source, size_t offset,
                                     std::string_view message);
 

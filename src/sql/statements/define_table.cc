@@ -9,9 +9,6 @@
 namespace lechwe {
 namespace {
 
-// Looking a name up takes time in proportion to the columns, so their number is bounded first.
-constexpr size_t kMostColumns = 10'000;
-
 Result<std::vector<ColumnId>> FindColumns(std::string_view source, const Schema& schema,
                                           std::span<const Located> names) {
   std::vector<ColumnId> ids;
@@ -32,8 +29,9 @@ Result<std::vector<ColumnId>> FindColumns(std::string_view source, const Schema&
 
 Result<Schema> DefineSchema(std::string_view source, std::span<const syntax::ColumnDefinition> columns,
                             const syntax::TableClauses& clauses) {
-  if (columns.size() > kMostColumns) {
-    return Fail(ErrorKind::kInvalid, "a table has at most {} columns", kMostColumns);
+  // Looking a name up takes time in proportion to the columns, so their number is bounded first.
+  if (columns.size() > kMaxColumns) {
+    return Fail(ErrorKind::kInvalid, "a table has at most {} columns", kMaxColumns);
   }
   Schema schema{.model = clauses.model};
   for (const syntax::ColumnDefinition& definition : columns) {

@@ -61,8 +61,6 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& 
       TRY(context.database.Pin()->FindTable(create.model.database, create.model.table))->definition();
   table.id = table.database_id = 0;
   table.name = create.table.name.table;
-  // The one partition of a table without ranges is named after that table.
-  if (table.range_columns.empty()) table.partitions.clear();
   for (PartitionDefinition& partition : table.partitions) {
     partition.id = 0;
     partition.tablets.clear();

@@ -2,7 +2,7 @@
 #include <limits>
 #include <utility>
 
-#include "schema/parse_value.h"
+#include "catalog/table_definition.h"
 #include "sql/statements/grammar.h"
 #include "sql/statements/table_properties.h"
 
@@ -110,7 +110,7 @@ Status Distribution(TokenCursor& tokens, TableClauses& clauses) {
     if (!tokens.Accept("HASH")) return tokens.Expected("HASH or RANDOM");
     clauses.hash_columns = TRY(tokens.NameList("a bucket column"));
   }
-  if (tokens.Accept("BUCKETS")) clauses.buckets = TRY(tokens.Number("a number of buckets", 1, kMaxNumber));
+  if (tokens.Accept("BUCKETS")) clauses.buckets = TRY(tokens.Number("a number of buckets", 1, kMaxTablets));
   return {};
 }
 

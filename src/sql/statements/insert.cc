@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -15,9 +16,12 @@ namespace {
 // Adds rows to a load, and stops at the first that it rejects.
 class Inserter {
  public:
-  static Result<Inserter> Start(std::unique_ptr<Load> load, std::vector<SourceColumn> sources) {
+  // Rows must belong in `partitions`, unless that is empty.
+  static Result<Inserter> Start(std::unique_ptr<Load> load, std::vector<SourceColumn> sources,
+                                std::span<const std::string> partitions) {
     TRY(CheckSources(load->table().schema, sources));
-    return Inserter(std::move(load), std::move(sources));
+    std::vector<size_t> allowed = TRY(FindPartitions(load->table(), partitions));
+    return Inserter(std::move(load), std::move(sources), std::move(allowed));
   }
 
   const Load& load() const { return *load_; }
@@ -29,6 +33,7 @@ class Inserter {
       const RejectedRow& first = routed.rejected.front();
       return FailAtRow(rows_ + first.row, load_->table().schema.columns[first.column], first.reason);
     }
+    if (StrayPartition(routed)) return FailAtStrayRow(rows);
     rows_ += rows.front().size();
     return load_->Append(std::move(routed));
   }
@@ -39,11 +44,35 @@ class Inserter {
   }
 
  private:
-  Inserter(std::unique_ptr<Load> load, std::vector<SourceColumn> sources)
-      : load_(std::move(load)), sources_(std::move(sources)) {}
+  Inserter(std::unique_ptr<Load> load, std::vector<SourceColumn> sources, std::vector<size_t> partitions)
+      : load_(std::move(load)), sources_(std::move(sources)), partitions_(std::move(partitions)) {}
+
+  // A partition that has some of the rows and may not, if there is one.
+  const PartitionDefinition* StrayPartition(const RoutedRows& routed) const {
+    if (partitions_.empty()) return nullptr;
+    for (const auto& [tablet, rows] : routed.by_tablet) {
+      const size_t partition = tablet / load_->table().buckets;
+      if (!std::ranges::binary_search(partitions_, partition)) return &load_->table().partitions[partition];
+    }
+    return nullptr;
+  }
+
+  // Routing forgets the rows' numbers, so this routes them again one by one.
+  Status FailAtStrayRow(const RowBatch& rows) const {
+    const TableDefinition& table = load_->table();
+    for (uint32_t row = 0;; ++row) {
+      CHECK(row < rows.front().size());
+      const auto* stray = StrayPartition(ConvertAndRoute(*load_, sources_, TakeRows(rows, {&row, 1})));
+      if (stray == nullptr) continue;
+      return FailAtRow(
+          rows_ + row, table.schema.column(table.range_columns.front()),
+          std::format("it belongs in partition '{}', which the INSERT does not name", stray->name));
+    }
+  }
 
   std::unique_ptr<Load> load_;
   std::vector<SourceColumn> sources_;
+  std::vector<size_t> partitions_;  // Ascending.
   uint64_t rows_ = 0;
 };
 
@@ -84,14 +113,13 @@ Result<std::vector<SourceColumn>> FindTargets(std::string_view source, const Tab
   return targets;
 }
 
-Result<Inserter> StartOnResult(std::unique_ptr<Load> load, std::vector<SourceColumn> targets,
-                               std::span<const ResultColumn> columns) {
+Status TakeResultTypes(std::span<const ResultColumn> columns, std::span<SourceColumn> targets) {
   if (columns.size() != targets.size()) {
     return Fail(ErrorKind::kInvalid, "the query has {} columns, but the INSERT fills {}", columns.size(),
                 targets.size());
   }
   for (size_t index = 0; index < columns.size(); ++index) targets[index].type = columns[index].type;
-  return Inserter::Start(std::move(load), std::move(targets));
+  return {};
 }
 
 Result<std::vector<syntax::ColumnDefinition>> DefineColumns(const syntax::CreateTableAs& create,
@@ -116,9 +144,10 @@ Result<std::vector<syntax::ColumnDefinition>> DefineColumns(const syntax::Create
 }  // namespace
 
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert) {
-  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(insert.table.database, insert.table.table));
-  std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), insert.columns));
-  Inserter inserter = TRY(Inserter::Start(std::move(load), std::move(targets)));
+  const auto& [table, partitions, names] = insert.target;
+  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(table.database, table.table));
+  std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
+  Inserter inserter = TRY(Inserter::Start(std::move(load), std::move(targets), partitions));
   ValuesReader reader(insert.rows, inserter.load(), inserter.sources(), context.queries);
   while (!reader.done()) {
     TRY(context.queries.CheckCancelled());
@@ -129,14 +158,16 @@ Outcome Execute(const StatementContext& context, const syntax::InsertValues& ins
 }
 
 Outcome Execute(const StatementContext& context, const syntax::InsertQuery& insert) {
-  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(insert.table.database, insert.table.table));
+  const syntax::InsertTarget& target = insert.target;
+  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(target.table.database, target.table.table));
   return InsertResult(context, insert.query, [&](std::span<const ResultColumn> columns) -> Result<Inserter> {
-    std::vector<Located> names = insert.columns;
+    std::vector<Located> names = target.columns;
     if (insert.by_name) {
       for (const ResultColumn& column : columns) names.push_back({column.name, insert.query.begin});
     }
     std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
-    return StartOnResult(std::move(load), std::move(targets), columns);
+    TRY(TakeResultTypes(columns, targets));
+    return Inserter::Start(std::move(load), std::move(targets), target.partitions);
   });
 }
 
@@ -149,7 +180,7 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& cr
         TableDefinition table = TRY(DefineTable(context.source, name.table, definitions, create.clauses));
         std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table, {}));
         return Inserter::Start(TRY(context.database.BeginCreateAndLoad(name.database, std::move(table))),
-                               std::move(targets));
+                               std::move(targets), {});
       });
   // Another session may have made it meanwhile.
   if (!outcome && create.table.if_not_exists && outcome.error().kind == ErrorKind::kAlreadyExists) return {};

@@ -137,47 +137,48 @@ Result<Statement> Drop(TokenCursor& tokens, std::string_view database) {
   return drop;
 }
 
+// [PARTITION p | PARTITION (p, q)]
+Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens) {
+  TRY(tokens.Refuse({"TEMPORARY PARTITION", "TEMPORARY PARTITIONS"}));
+  std::vector<std::string> names;
+  if (!tokens.AcceptAny({"PARTITION", "PARTITIONS"})) return names;
+  const bool listed = tokens.Accept("(");
+  do {
+    names.push_back(TRY(tokens.Name("a partition name")).text);
+  } while (listed && tokens.Accept(","));
+  if (listed) TRY(tokens.Expect(")"));
+  return names;
+}
+
 Result<Statement> Truncate(TokenCursor& tokens, std::string_view database) {
   tokens.Accept("TABLE");
   syntax::TruncateTable truncate{.name = TRY(grammar::TableName(tokens, database))};
-  TRY(tokens.Refuse({"TEMPORARY PARTITION"}));
-  if (!tokens.AcceptAny({"PARTITION", "PARTITIONS"})) return truncate;
-  const bool listed = tokens.Accept("(");
-  do {
-    truncate.partitions.push_back(TRY(tokens.Name("a partition name")).text);
-  } while (listed && tokens.Accept(","));
-  if (listed) TRY(tokens.Expect(")"));
+  truncate.partitions = TRY(PartitionNames(tokens));
   return truncate;
+}
+
+Result<syntax::InsertTarget> InsertTarget(TokenCursor& tokens, std::string_view database) {
+  if (tokens.Sees("BLACKHOLE ( )")) return tokens.Unsupported("INSERT INTO BLACKHOLE()");
+  // A table may be named files.
+  if (TokenCursor ahead = tokens; ahead.Accept("FILES (") && ahead.Peek().kind == TokenKind::kString) {
+    return tokens.Unsupported("INSERT INTO FILES()");
+  }
+  syntax::InsertTarget target{.table = TRY(grammar::TableName(tokens, database))};
+  target.partitions = TRY(PartitionNames(tokens));
+  if (tokens.Sees("(") && !grammar::SeesQuery(tokens)) target.columns = TRY(tokens.NameList("a column name"));
+  return target;
 }
 
 Result<Statement> Insert(TokenCursor& tokens, std::string_view database) {
   TRY(tokens.Refuse({"OVERWRITE", "IGNORE", "OR REPLACE", "OR IGNORE"}, "INSERT "));
   TRY(tokens.Expect("INTO"));
-  if (tokens.Sees("BLACKHOLE ( )")) return tokens.Unsupported("INSERT INTO BLACKHOLE()");
-  const bool is_files = tokens.Sees("FILES (");
-  syntax::InsertQuery insert{.table = TRY(grammar::TableName(tokens, database))};
-  const auto refuse_options = [&] {
-    return tokens.Refuse({"PARTITION", "PARTITIONS", "TEMPORARY PARTITION", "WITH LABEL", "PROPERTIES", "SET",
-                          "DEFAULT VALUES"},
-                         "INSERT ... ");
-  };
-  TRY(refuse_options());
-  if (tokens.Sees("(") && !grammar::SeesQuery(tokens)) {
-    Result<std::vector<Located>> columns = tokens.NameList("a column name");
-    if (!columns && is_files && tokens.Peek().kind == TokenKind::kString) {
-      return tokens.Unsupported("INSERT INTO FILES()");
-    }
-    insert.columns = TRY(std::move(columns));
-  } else {
-    insert.by_name = tokens.Accept("BY NAME");
-  }
-  TRY(refuse_options());
-  if (!insert.by_name && tokens.Accept("VALUES")) {
-    return syntax::InsertValues{std::move(insert.table), std::move(insert.columns), tokens};
-  }
+  syntax::InsertTarget target = TRY(InsertTarget(tokens, database));
+  const bool by_name = target.columns.empty() && tokens.Accept("BY NAME");
+  TRY(tokens.Refuse({"WITH LABEL", "PROPERTIES", "SET", "DEFAULT VALUES"}, "INSERT ... "));
+  if (!by_name && tokens.Accept("VALUES")) return syntax::InsertValues{std::move(target), tokens};
   if (!grammar::SeesQuery(tokens)) return tokens.Expected("VALUES or a query");
-  insert.query = TRY(grammar::FinalQuery(tokens));
-  return insert;
+  const syntax::Span query = TRY(grammar::FinalQuery(tokens));
+  return syntax::InsertQuery{std::move(target), by_name, query};
 }
 
 Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {

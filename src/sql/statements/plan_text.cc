@@ -1,7 +1,6 @@
 #include "sql/statements/plan_text.h"
 
 #include <chrono>
-#include <duckdb/common/render_tree.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
@@ -24,13 +23,33 @@ struct Step {
   std::vector<Step> inputs;
 };
 
+constexpr const char* kEstimate = "Estimated Cardinality";
+
+// Spells keys as a profile does: __group_by__ is Group By.
+Details WithTitles(const Details& details) {
+  using duckdb::StringUtil;
+  Details titled;
+  for (const auto& [key, value] : details) {
+    const std::string words = StringUtil::Replace(StringUtil::Replace(key, "__", ""), "_", " ");
+    titled[key.starts_with("__") ? StringUtil::Title(words) : key] = value;
+  }
+  return titled;
+}
+
+// DuckDB gives 0 where it has none.
 std::string Estimate(const Details& details) {
-  const auto found = details.find(duckdb::RenderTreeNode::ESTIMATED_CARDINALITY);
-  return found == details.end() ? "" : "estimated rows: " + found->second;
+  const auto found = details.find(kEstimate);
+  return found == details.end() || found->second == "0" ? "" : "estimated rows: " + found->second;
+}
+
+// The scan reports what it prunes only under this statement.
+duckdb::unique_ptr<duckdb::SQLStatement> Analyzed(duckdb::unique_ptr<duckdb::SQLStatement> query) {
+  return duckdb::make_uniq<duckdb::ExplainStatement>(std::move(query), duckdb::ExplainType::EXPLAIN_ANALYZE,
+                                                     duckdb::ExplainFormat::JSON);
 }
 
 Step PlannedStep(const duckdb::PhysicalOperator& node) {
-  Step step{.name = node.GetName(), .details = node.ParamsToString()};
+  Step step{.name = node.GetName(), .details = WithTitles(node.ParamsToString())};
   step.figures = Estimate(step.details);
   for (const duckdb::PhysicalOperator& input : node.GetChildren()) step.inputs.push_back(PlannedStep(input));
   return step;
@@ -49,18 +68,16 @@ Step MeasuredStep(const duckdb::ProfilingNode& node) {
 }
 
 // A detail's value has a line for each item. They share one line if that is short.
-void AddDetail(std::string_view key, const std::string& value, const std::string& margin,
+void AddDetail(const std::string& key, const std::string& value, const std::string& margin,
                std::vector<std::string>& lines) {
   constexpr size_t kShortValue = 100;
   const duckdb::vector<std::string> items = duckdb::StringUtil::Split(value, '\n');
-  if (items.empty() || key == duckdb::RenderTreeNode::ESTIMATED_CARDINALITY) return;
-  // DuckDB marks the keys that it does not print.
-  const std::string label = key.starts_with("__") ? "Expressions" : std::string(key);
+  if (items.empty() || key == kEstimate) return;
   if (items.size() == 1 || value.size() <= kShortValue) {
-    lines.push_back(std::format("{}{}: {}", margin, label, duckdb::StringUtil::Join(items, ", ")));
+    lines.push_back(std::format("{}{}: {}", margin, key, duckdb::StringUtil::Join(items, ", ")));
     return;
   }
-  lines.push_back(margin + label + ":");
+  lines.push_back(margin + key + ":");
   for (const std::string& item : items) lines.push_back(std::format("{}  {}", margin, item));
 }
 
@@ -86,8 +103,8 @@ void AddStep(const Step& step, const std::string& lead, const std::string& margi
 std::vector<std::string> DescribePlan(duckdb::ClientContext& context,
                                       duckdb::unique_ptr<duckdb::SQLStatement> query) {
   std::vector<std::string> lines;
-  InspectPlan(context, std::move(query), [&](duckdb::PreparedStatementData& plan) {
-    AddStep(PlannedStep(plan.physical_plan->Root()), "", "", lines);
+  InspectPlan(context, Analyzed(std::move(query)), [&](duckdb::PreparedStatementData& plan) {
+    AddStep(PlannedStep(plan.physical_plan->Root().children[0]), "", "", lines);
   });
   return lines;
 }
@@ -96,18 +113,16 @@ std::vector<std::string> DescribeRun(duckdb::ClientContext& context,
                                      duckdb::unique_ptr<duckdb::SQLStatement> query,
                                      const std::atomic<bool>& cancelled) {
   const auto start = std::chrono::steady_clock::now();
-  auto analyze = duckdb::make_uniq<duckdb::ExplainStatement>(
-      std::move(query), duckdb::ExplainType::EXPLAIN_ANALYZE, duckdb::ExplainFormat::JSON);
+  // Otherwise a plan that reads only constants has no profile.
+  context.config.profiling_coverage = duckdb::ProfilingCoverage::ALL;
   Listing unused;
-  CHECK(StreamRows(context, std::move(analyze), cancelled, unused));
+  CHECK(StreamRows(context, Analyzed(std::move(query)), cancelled, unused));
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
 
   std::vector<std::string> lines = {std::format("Total time: {:.1f} ms", elapsed.count())};
-  // Above the query's steps stand the profile's root and EXPLAIN ANALYZE itself. A trivial plan has no
-  // profile.
-  if (auto root = duckdb::QueryProfiler::Get(context).GetRoot()) {
-    AddStep(MeasuredStep(*root->GetChild(0)->GetChild(0)), "", "", lines);
-  }
+  // Above the query's steps stand the profile's root and EXPLAIN ANALYZE itself.
+  AddStep(MeasuredStep(*duckdb::QueryProfiler::Get(context).GetRoot()->GetChild(0)->GetChild(0)), "", "",
+          lines);
   return lines;
 }
 

@@ -87,7 +87,7 @@ TEST(SessionTest, SessionsShareTablesButNotTheirDatabase) {
   first.Run("CREATE TABLE t AS SELECT 7 AS a");
   Session second(first.engine());
   Listing rows;
-  EXPECT_THAT(second.Execute("SELECT a FROM t", rows), FailsWith(ErrorKind::kNotFound, "default.t"));
+  EXPECT_THAT(second.Execute("SELECT a FROM t", rows), FailsWith(ErrorKind::kNotFound, "line 1, column 15"));
   Must(second.Execute("SELECT a FROM other.t", rows));
   EXPECT_EQ(TestSession::Text(rows), "a\n7\n");
 }
@@ -118,9 +118,11 @@ TEST(SessionTest, ExplainShowsDetailsWhole) {
   session.Run(std::format("CREATE TABLE t AS SELECT i AS {} FROM range(100) AS r(i)", name));
   const std::string query = std::format("SELECT * FROM t AS a JOIN t AS b USING ({0}) WHERE a.{0} < 7", name);
   const std::string plan = session.Answer("EXPLAIN " + query);
-  EXPECT_THAT(plan, testing::AllOf(HasSubstr("HASH_JOIN"), HasSubstr(name), Not(HasSubstr("time:"))));
+  EXPECT_THAT(plan, testing::AllOf(HasSubstr("HASH_JOIN"), HasSubstr("1 of 1 partitions"), HasSubstr(name),
+                                   Not(HasSubstr("time:"))));
   EXPECT_THAT(session.Answer("EXPLAIN ANALYZE " + query),
               testing::AllOf(HasSubstr("(rows: 7,"), HasSubstr(name)));
+  EXPECT_THAT(session.Answer("EXPLAIN ANALYZE VALUES (1)"), HasSubstr("(rows: 1,"));
   // Plain EXPLAIN runs nothing.
   EXPECT_THAT(session.Answer(std::format("EXPLAIN {}", kEndless)), HasSubstr("RANGE"));
   EXPECT_THAT(session.Answer("EXPLAIN\n  SELECT nothing"), HasSubstr("line 2, column 10"));
@@ -164,6 +166,8 @@ TEST(ConvertColumnTest, AgreesWithParsingText) {
       values.AppendValue(row % 2 == 0 ? value : value - value % 500);
     }
     for (const Type& to : types) {
+      // The text 1.00 is no boolean, but the number is.
+      if (from.scale > 0 && to.kind == TypeKind::kBoolean) continue;
       std::vector<BadValue> bad;
       const Column converted = ConvertColumn(values, from, to, bad);
       EXPECT_TRUE(converted.IsNull(0));

@@ -130,16 +130,20 @@ struct TruncateTable {
   std::vector<std::string> partitions;
 };
 
-struct InsertQuery {
+struct InsertTarget {
   TableName table;
-  std::vector<Located> columns;  // Empty for all, in the table's order.
+  std::vector<std::string> partitions;  // Those that rows may go to. Empty for all.
+  std::vector<Located> columns;         // Empty for all, in the table's order.
+};
+
+struct InsertQuery {
+  InsertTarget target;
   bool by_name = false;
   Span query;
 };
 
 struct InsertValues {
-  TableName table;
-  std::vector<Located> columns;
+  InsertTarget target;
   TokenCursor rows;  // After VALUES. Rows are parsed as they are stored.
 };
 

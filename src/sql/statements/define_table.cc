@@ -13,16 +13,12 @@ Result<std::vector<ColumnId>> FindColumns(std::string_view source, const Schema&
                                           std::span<const Located> names) {
   std::vector<ColumnId> ids;
   for (const Located& name : names) {
-    const std::optional<size_t> position = schema.Find(name.text);
-    if (!position) {
-      return FailAtOffset(ErrorKind::kInvalid, source, name.offset,
-                          "the table has no column " + QuoteForMessage(name.text));
-    }
-    if (std::ranges::contains(ids, schema.columns[*position].id)) {
+    const ColumnId id = schema.columns[TRY(FindColumn(source, schema, name))].id;
+    if (std::ranges::contains(ids, id)) {
       return FailAtOffset(ErrorKind::kInvalid, source, name.offset,
                           std::format("column '{}' is listed twice", name.text));
     }
-    ids.push_back(schema.columns[*position].id);
+    ids.push_back(id);
   }
   return ids;
 }
@@ -73,6 +69,12 @@ Result<std::vector<Type>> RangeTypes(std::string_view source, const TableDefinit
 }
 
 }  // namespace
+
+Result<size_t> FindColumn(std::string_view source, const Schema& schema, const Located& name) {
+  if (const std::optional<size_t> position = schema.Find(name.text)) return *position;
+  return FailAtOffset(ErrorKind::kInvalid, source, name.offset,
+                      "the table has no column " + QuoteForMessage(name.text));
+}
 
 Result<TableDefinition> DefineTable(std::string_view source, std::string_view name,
                                     std::span<const syntax::ColumnDefinition> columns,

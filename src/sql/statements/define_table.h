@@ -9,6 +9,9 @@
 
 namespace lechwe {
 
+// The position of a column that the statement `source` names.
+Result<size_t> FindColumn(std::string_view source, const Schema& schema, const Located& name);
+
 // The table that a CREATE TABLE describes, with defaults for what it leaves out, ready for CheckNewTable.
 // `source` is the statement, for placing errors.
 Result<TableDefinition> DefineTable(std::string_view source, std::string_view name,

@@ -5,8 +5,10 @@
 #include "base/disk.h"
 #include "base/system_environment.h"
 #include "sql/statements/csv_writer.h"
+#include "sql/statements/define_table.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/execute.h"
+#include "sql/statements/quote.h"
 
 namespace lechwe {
 namespace {
@@ -43,11 +45,25 @@ Status CopyPermissions(const Path& from, const Path& to) {
   return {};
 }
 
+Result<std::string> QueryOf(const StatementContext& context, const syntax::Export& request) {
+  if (const auto* query = std::get_if<syntax::Span>(&request.rows)) return Excerpt(context.source, *query);
+  // Names are looked up here, since an error in the query below would point into text that the user never
+  // wrote.
+  const auto& [name, columns] = std::get<syntax::WholeTable>(request.rows);
+  const std::shared_ptr<const Table> table =
+      TRY(context.database.Pin()->FindTable(name.database, name.table));
+  std::string list;
+  for (const Located& column : columns) {
+    TRY(FindColumn(context.source, table->definition().schema, column));
+    list += (list.empty() ? "" : ", ") + QuoteName(column.text);
+  }
+  return std::format("SELECT {} FROM {}.{}", list.empty() ? "*" : list, QuoteName(name.database),
+                     QuoteName(name.table));
+}
+
 Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export& request,
                            SystemEnvironment& machine, const Path& path, File& file) {
-  const auto* written = std::get_if<syntax::Span>(&request.query);
-  const std::string query =
-      written != nullptr ? Excerpt(context.source, *written) : std::get<std::string>(request.query);
+  const std::string query = TRY(QueryOf(context, request));
   if (const auto* parquet = std::get_if<syntax::ParquetFormat>(&request.format)) {
     return context.queries.WriteParquet(query, path, parquet->compression);
   }

@@ -5,7 +5,6 @@
 
 #include "schema/parse_value.h"
 #include "sql/statements/grammar.h"
-#include "sql/statements/quote.h"
 
 namespace lechwe::grammar {
 namespace {
@@ -115,16 +114,10 @@ Status SetOptions(std::string_view source, std::span<const syntax::Property> opt
   return {};
 }
 
-// table [(columns)], as a query.
-Result<std::string> WholeTable(TokenCursor& tokens, std::string_view database) {
-  const syntax::TableName name = TRY(TableName(tokens, database));
-  std::string columns;
-  if (tokens.Sees("(")) {
-    const std::vector<Located> listed = TRY(tokens.NameList("a column name"));
-    for (const Located& column : listed) columns += (columns.empty() ? "" : ", ") + QuoteName(column.text);
-  }
-  return std::format("SELECT {} FROM {}.{}", columns.empty() ? "*" : columns, QuoteName(name.database),
-                     QuoteName(name.table));
+Result<syntax::WholeTable> WholeTable(TokenCursor& tokens, std::string_view database) {
+  syntax::WholeTable table{.name = TRY(TableName(tokens, database))};
+  if (tokens.Sees("(")) table.columns = TRY(tokens.NameList("a column name"));
+  return table;
 }
 
 // name [value]
@@ -142,10 +135,10 @@ Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database) {
   Export copy{.may_replace = true};
   if (tokens.Accept("(")) {
     if (!SeesQuery(tokens)) return tokens.Expected("a query");
-    copy.query = SkipBalanced(tokens, "INTO");
+    copy.rows = SkipBalanced(tokens, "INTO");
     TRY(tokens.Expect(")"));
   } else {
-    copy.query = TRY(WholeTable(tokens, database));
+    copy.rows = TRY(WholeTable(tokens, database));
   }
   if (tokens.Sees("FROM")) return tokens.Unsupported("COPY ... FROM (use `lechwe load`)");
   TRY(tokens.Expect("TO"));
@@ -171,7 +164,7 @@ Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database) {
 }
 
 Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query) {
-  Export outfile{.query = query};
+  Export outfile{.rows = query};
   const Located path = TRY(LocalPath(tokens));
   std::optional<Located> format;
   if (tokens.Accept("FORMAT AS")) format = TRY(tokens.Name("CSV or PARQUET"));

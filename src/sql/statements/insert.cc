@@ -3,7 +3,6 @@
 #include <memory>
 #include <utility>
 
-#include "schema/parse_value.h"
 #include "sql/statements/define_table.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/execute.h"
@@ -12,6 +11,10 @@
 
 namespace lechwe {
 namespace {
+
+std::unexpected<Error> FailAtRow(uint64_t row, const ColumnSchema& column, std::string_view reason) {
+  return Fail(ErrorKind::kInvalid, "{}: {}", DescribeCell(row, column), reason);
+}
 
 // Adds rows to a load, and stops at the first that it rejects.
 class Inserter {
@@ -100,12 +103,8 @@ Result<std::vector<SourceColumn>> FindTargets(std::string_view source, const Tab
                                               std::span<const Located> names) {
   std::vector<SourceColumn> targets;
   for (const Located& name : names) {
-    const std::optional<size_t> position = table.schema.Find(name.text);
-    if (!position) {
-      return FailAtOffset(ErrorKind::kNotFound, source, name.offset,
-                          std::format("Unknown column {} in '{}'", QuoteForMessage(name.text), table.name));
-    }
-    targets.push_back({table.schema.columns[*position].type, position});
+    const size_t position = TRY(FindColumn(source, table.schema, name));
+    targets.push_back({table.schema.columns[position].type, position});
   }
   if (names.empty()) {
     for (const ColumnSchema& column : table.schema.columns) targets.push_back({column.type, targets.size()});

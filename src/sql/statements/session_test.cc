@@ -264,6 +264,8 @@ TEST_F(ExportTest, AFailureLeavesTheOldFileAndNothingElse) {
   }
   EXPECT_THAT(Export("COPY t TO '@'"), HasSubstr("not a regular file"));
   EXPECT_THAT(Export("COPY t TO '@/missing/t.csv'"), HasSubstr("there is no folder"));
+  EXPECT_THAT(Export("COPY u TO '@/u.csv'"), HasSubstr("Unknown table 'default.u'"));
+  EXPECT_THAT(Export("COPY t (id, x) TO '@/u.csv'"), HasSubstr("no column 'x' (line 1, column 13)"));
   EXPECT_EQ(CountFiles(), 2);
 }
 

@@ -53,7 +53,7 @@ Outcome Execute(const StatementContext& context, const syntax::Show& show) {
   Listing listing = TRY(ListCatalog(context.source, *context.database.Pin(), show));
   if (!show.like.empty()) TRY(Narrow(context.queries, PatternQuery(context, show, listing), listing));
   if (!show.clauses.empty()) {
-    TRY(Narrow(context.queries, Excerpt(context.source, "SELECT*FROM t ", {&show.clauses, 1}), listing));
+    TRY(Narrow(context.queries, Excerpt(context.source, show.clauses, "SELECT*FROM t "), listing));
   }
   FormatSizes(listing);
   TRY(listing.SendTo(context.sink));

@@ -178,8 +178,13 @@ struct ParquetFormat {
   std::string compression = "snappy";
 };
 
+struct WholeTable {
+  TableName name;
+  std::vector<Located> columns;  // Empty for all.
+};
+
 struct Export {
-  std::variant<Span, std::string> query;  // The user's, or one written for `COPY table`.
+  std::variant<Span, WholeTable> rows;
   std::string path;
   std::variant<CsvFormat, ParquetFormat> format;
   bool may_replace = false;

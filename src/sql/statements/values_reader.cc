@@ -41,8 +41,8 @@ bool EndsCell(const TokenCursor& tokens) { return tokens.Peek().Is(",") || token
 
 }  // namespace
 
-std::unexpected<Error> FailAtRow(uint64_t row, const ColumnSchema& column, std::string_view reason) {
-  return Fail(ErrorKind::kInvalid, "row {}, column '{}': {}", row + 1, column.name, reason);
+std::string DescribeCell(uint64_t row, const ColumnSchema& column) {
+  return std::format("row {}, column '{}'", row + 1, column.name);
 }
 
 ValuesReader::ValuesReader(TokenCursor tokens, const Load& load, std::span<const SourceColumn> sources,
@@ -122,11 +122,23 @@ Result<Listing> ValuesReader::RunExpressions() const {
   Listing result;
   const Status ran = queries_.RunPart(query, result);
   if (ran && result.rows.size() == 1 && result.columns.size() == expressions_.size()) return result;
-  if (ran) return Fail(ErrorKind::kInvalid, "each expression in VALUES must give exactly one value");
-  // Padding takes time in proportion to the statement, so only a failure pays for true positions.
+  TRY(FindFailingExpression());
+  TRY(Status(ran));
+  return Fail(ErrorKind::kInvalid, "each expression in VALUES must give exactly one value");
+}
+
+Status ValuesReader::FindFailingExpression() const {
   queries_.EndStatement();
-  TRY(queries_.Run(Excerpt(tokens_.source(), "SELECT ", expressions_), result));
-  return FailAt("in an expression of VALUES", ran.error());
+  for (size_t index = 0; index < expressions_.size(); ++index) {
+    Listing unused;
+    if (queries_.Run(std::format("SELECT ({})", TextOf(tokens_.source(), expressions_[index])), unused))
+      continue;
+    // Padding takes time in proportion to the statement, so only the failure pays for its true position.
+    const Status placed =
+        queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (") + ")", unused);
+    if (!placed) return FailAt(PlaceOf(expression_cells_[index]), placed.error());
+  }
+  return {};
 }
 
 Status ValuesReader::EvaluateExpressions() {
@@ -164,8 +176,8 @@ RowBatch ValuesReader::TakeBatch() {
 }
 
 std::unexpected<Error> ValuesReader::FailAtCell(size_t cell, size_t offset, std::string_view reason) const {
-  const Error error = FailAtRow(rows_before_ + cell / columns_.size(), ColumnOf(cell), reason).error();
-  return FailAtOffset(error.kind, tokens_.source(), offset, error.message);
+  return FailAtOffset(ErrorKind::kInvalid, tokens_.source(), offset,
+                      std::format("{}: {}", PlaceOf(cell), reason));
 }
 
 }  // namespace lechwe

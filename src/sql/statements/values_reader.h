@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/error.h"
@@ -13,8 +14,8 @@
 
 namespace lechwe {
 
-// "row 3, column 'age': <reason>". `row` counts from 0.
-std::unexpected<Error> FailAtRow(uint64_t row, const ColumnSchema& column, std::string_view reason);
+// "row 3, column 'age'". `row` counts from 0.
+std::string DescribeCell(uint64_t row, const ColumnSchema& column);
 
 // Reads the rows after VALUES, a batch at a time, straight into the table's types. Literals never reach the
 // planner. Other expressions are evaluated many to a query, each with its own type: one VALUES table would
@@ -33,9 +34,14 @@ class ValuesReader {
   Status ReadCell();
   Status EvaluateExpressions();
   Result<Listing> RunExpressions() const;
+  // Runs the expressions one by one, and gives the first error with its place.
+  Status FindFailingExpression() const;
   RowBatch TakeBatch();
 
   const ColumnSchema& ColumnOf(size_t cell) const { return *columns_[cell % columns_.size()]; }
+  std::string PlaceOf(size_t cell) const {
+    return DescribeCell(rows_before_ + cell / columns_.size(), ColumnOf(cell));
+  }
   std::unexpected<Error> FailAtCell(size_t cell, size_t offset, std::string_view reason) const;
 
   TokenCursor tokens_;

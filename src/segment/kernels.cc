@@ -250,6 +250,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lechwe::kernels {
 
+std::vector<int64_t> RunnableTargets() { return hwy::SupportedAndGeneratedTargets(); }
+
 #define DISPATCH(kernel, ...)  \
   HWY_EXPORT_T(table, kernel); \
   return HWY_DYNAMIC_DISPATCH_T(table)(__VA_ARGS__)

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 // The inner loops of the encodings, each compiled for several instruction sets and chosen at run time.
 //
@@ -13,6 +14,9 @@
 namespace lechwe::kernels {
 
 inline constexpr size_t kLanes = 16;
+
+// The instruction sets, as Highway numbers them, that the kernels are compiled for and this processor has.
+std::vector<int64_t> RunnableTargets();
 
 // Codes of `width` bits, 0 to 32. Code i lies in lane i % kLanes; each lane is a stream of bits, and the
 // lanes' 32-bit words are interleaved. So one shift unpacks a vector of neighbours, and a single code is

@@ -31,7 +31,8 @@ TEST(CodecTest, BytesAreAsDocumented) {
 
 TEST(CodecTest, RoundTripsLimits) {
   using Limits = std::numeric_limits<Int128>;
-  const Later written{{UINT32_MAX, {Limits::min(), Limits::max(), 0.1, std::string(200, '\0')}}, {{{"a", -128}}}};
+  const Later written{{UINT32_MAX, {Limits::min(), Limits::max(), 0.1, std::string(200, '\0')}},
+                      {{{"a", -128}}}};
   const auto read = Must(Unseal<Later>(Seal(written).view()));
   EXPECT_TRUE(read.Fields() == written.Fields());
 }
@@ -45,7 +46,8 @@ TEST(CodecTest, ReadsWhatAnEarlierReleaseWroteAndRefusesALaterOne) {
 
 TEST(CodecTest, RefusesEveryPrefixAndAnotherObject) {
   const Buffer bytes = Encode(Early{1, {1.5, "text"}});
-  for (size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(Decode<Early>(bytes.view().substr(0, size))) << size;
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(Decode<Early>(bytes.view().substr(0, size))) << size;
   EXPECT_THAT(Unseal<Early>(Seal(Early{1}).view(), ChecksumOfSealed(Seal(Early{2}).view())),
               FailsWith(ErrorKind::kCorrupt, "not the one"));
 }

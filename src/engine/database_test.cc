@@ -38,7 +38,9 @@ TEST_F(DatabaseTest, ALoadPublishesOneVersionOfEachTabletThatItTouches) {
   EXPECT_THAT(Versions(), ElementsAre(1, 1));
   Must(LoadRows(*database_, "t", {Note(1, "a")}));
   EXPECT_THAT(Versions(), ElementsAre(2, 1));
-  EXPECT_THAT(Files(".dat"), ElementsAre(ContainsRegex("^db/store/[-0-9a-f]{36}/db10001/10002/10003/data/0000000000002717_[-0-9a-f]{36}.dat$")));
+  EXPECT_THAT(Files(".dat"),
+              ElementsAre(ContainsRegex(
+                  "^db/store/[-0-9a-f]{36}/db10001/10002/10003/data/0000000000002717_[-0-9a-f]{36}.dat$")));
   EXPECT_THAT(Files(".meta")[1], testing::EndsWith("/10003/meta/0000000000002714_0000000000000002.meta"));
   EXPECT_THAT(Files(".log"), ElementsAre());
 }
@@ -74,7 +76,8 @@ TEST_F(DatabaseTest, ASecondWriterIsRefusedAndAReaderIsNot) {
   EXPECT_THAT(reader->DropTable(kDefaultDatabase, "t"), FailsWith(ErrorKind::kInvalid, "reading only"));
   Must(reader->Close());
   EXPECT_EQ(machine_.disk().syncs(), syncs);
-  EXPECT_THAT(Database::Open(machine_.get(), "none", {.read_only = true}), FailsWith(ErrorKind::kNotFound, "no database"));
+  EXPECT_THAT(Database::Open(machine_.get(), "none", {.read_only = true}),
+              FailsWith(ErrorKind::kNotFound, "no database"));
 }
 
 TEST_F(DatabaseTest, ADroppedTableStaysForItsLastReader) {
@@ -120,8 +123,10 @@ TEST_F(DatabaseTest, RoutingNamesEachBadRowsColumnAndCause) {
   batch.push_back(ToColumn(Layout::kBytes, {"", "", "nine byte", "\xc3", "\xa9", "é"}));
   const RoutedRows routed = load->Route(std::move(batch));
   std::vector<std::string> faults;
-  for (const auto& [row, column, reason] : routed.rejected) faults.push_back(std::format("{} {}: {}", row, column, reason));
-  EXPECT_THAT(faults, ElementsAre("0 0: no partition of the table takes 200", "1 0: it is NOT NULL, and the value is NULL",
+  for (const auto& [row, column, reason] : routed.rejected)
+    faults.push_back(std::format("{} {}: {}", row, column, reason));
+  EXPECT_THAT(faults, ElementsAre("0 0: no partition of the table takes 200",
+                                  "1 0: it is NOT NULL, and the value is NULL",
                                   "2 1: the value has 9 bytes, which is too long for varchar(8)",
                                   "3 1: the value is not valid UTF-8", "4 1: the value is not valid UTF-8"));
   ASSERT_EQ(routed.by_tablet.size(), 1);

@@ -13,12 +13,15 @@ using Step = std::function<Status(Database&)>;
 Result<Contents> ContentsOf(const Database& database) {
   Contents contents;
   const std::shared_ptr<const Snapshot> snapshot = database.Pin();
-  for (const auto& [name, table] : TRY(snapshot->FindDatabase(kDefaultDatabase))->tables) contents[name] = TRY(SortedRows(database, name));
+  for (const auto& [name, table] : TRY(snapshot->FindDatabase(kDefaultDatabase))->tables)
+    contents[name] = TRY(SortedRows(database, name));
   return contents;
 }
 
 Step LoadStep(std::vector<Row> rows) {
-  return [=](Database& database) { return LoadRows(database, "a", rows).transform([](const LoadSummary& /*summary*/) {}); };
+  return [=](Database& database) {
+    return LoadRows(database, "a", rows).transform([](const LoadSummary& /*summary*/) {});
+  };
 }
 
 // Every kind of change, with loads that span partitions and replace rows.
@@ -28,12 +31,15 @@ const std::vector<Step>& Steps() {
       LoadStep({Note(1, "one"), Note(2, "two"), Note(150, "far")}),
       LoadStep({Note(1, "uno"), Note(150, "lejos"), Note(151, "more")}),
       [](Database& database) -> Status {
-        const std::unique_ptr<Load> load = TRY(database.BeginCreateAndLoad(kDefaultDatabase, NotesTable("b")));
+        const std::unique_ptr<Load> load =
+            TRY(database.BeginCreateAndLoad(kDefaultDatabase, NotesTable("b")));
         TRY(AppendRows(*load, std::vector<Row>{Note(5, "five"), Note(105, "")}));
         TRY(load->Commit());
         return {};
       },
-      [](Database& database) { return database.TruncateTable(kDefaultDatabase, "a", std::vector<std::string>{"LOW"}); },
+      [](Database& database) {
+        return database.TruncateTable(kDefaultDatabase, "a", std::vector<std::string>{"LOW"});
+      },
       [](Database& database) { return database.DropTable(kDefaultDatabase, "b"); },
       [](Database& database) { return database.Close(); },
   };
@@ -96,7 +102,8 @@ TEST_P(FaultTest, EachChangeIsWholeOrAbsentAndLeavesNothingBehind) {
 
     const std::unique_ptr<Database> database = Must(Database::Open(machine.get(), "db"));
     const Contents contents = Must(ContentsOf(*database));
-    const Stage& stage = stages[contents == stages[done].contents ? done : std::min(done + 1, Steps().size())];
+    const Stage& stage =
+        stages[contents == stages[done].contents ? done : std::min(done + 1, Steps().size())];
     ASSERT_TRUE(contents == stage.contents) << "after " << done << " steps";
     ASSERT_EQ(CountByKind(disk), stage.objects) << "after " << done << " steps";
     Must(database->CreateTable(kDefaultDatabase, NotesTable("after")));
@@ -104,7 +111,8 @@ TEST_P(FaultTest, EachChangeIsWholeOrAbsentAndLeavesNothingBehind) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Faults, FaultTest, testing::Values(Fault::kPowerCut, Fault::kKill, Fault::kOneError));
+INSTANTIATE_TEST_SUITE_P(Faults, FaultTest,
+                         testing::Values(Fault::kPowerCut, Fault::kKill, Fault::kOneError));
 
 class DamageTest : public testing::Test {
  protected:
@@ -125,9 +133,10 @@ class DamageTest : public testing::Test {
     const auto described = DescribeFile(machine_.get(), file);
     ASSERT_FALSE(described.has_value());
     ASSERT_THAT(described.error().message, testing::HasSubstr(name));
-    const Result<Contents> contents = Database::Open(machine_.get(), "db", {.read_only = true}).and_then([](const auto& database) {
-      return ContentsOf(*database);
-    });
+    const Result<Contents> contents =
+        Database::Open(machine_.get(), "db", {.read_only = true}).and_then([](const auto& database) {
+          return ContentsOf(*database);
+        });
     if (contents) {
       ASSERT_TRUE(*contents == expected_);
     } else {

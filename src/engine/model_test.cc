@@ -11,8 +11,8 @@ bool RowLess(const Row& a, const Row& b) {
   return std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end(), Compare) < 0;
 }
 
-// A random table, and the rows that it must hold. Column 0 is an INT to partition by, column 1 any type that a
-// key may have, and the last counts rows.
+// A random table, and the rows that it must hold. Column 0 is an INT to partition by, column 1 any type that
+// a key may have, and the last counts rows.
 class TableModel {
  public:
   explicit TableModel(Rng& rng) : rng_(rng) {
@@ -46,7 +46,8 @@ class TableModel {
         source = (source + 1) % kPoolRows;
         row = {pools_[0][source], pools_[1][source], pools_[2][rng_() % kPoolRows], Int128{++serial_}};
         const bool is_primary = definition_.schema.model == KeyModel::kPrimary;
-        expected.replaced += rows_.insert_or_assign(is_primary ? Row{row[0], row[1]} : Row{row[3]}, row).second ? 0 : 1;
+        expected.replaced +=
+            rows_.insert_or_assign(is_primary ? Row{row[0], row[1]} : Row{row[3]}, row).second ? 0 : 1;
       }
       expected.loaded += rows.size();
       Must(AppendRows(*load, rows));
@@ -71,14 +72,16 @@ class TableModel {
     ASSERT_EQ(scanned.size(), expected.size());
     std::ranges::sort(scanned, {}, [](const Row& row) { return std::get<Int128>(row[3]); });
     std::ranges::sort(expected, {}, [](const Row* row) { return std::get<Int128>((*row)[3]); });
-    for (size_t i = 0; i < scanned.size(); ++i) ASSERT_TRUE(std::ranges::equal(scanned[i], *expected[i], IsIdentical));
+    for (size_t i = 0; i < scanned.size(); ++i)
+      ASSERT_TRUE(std::ranges::equal(scanned[i], *expected[i], IsIdentical));
     EXPECT_EQ(Must(table.Summarize())->rows, rows_.size());
   }
 
  private:
   void AddColumn(const Type& type, bool is_key) {
     const bool nullable = !is_key || definition_.schema.model == KeyModel::kDuplicate;
-    definition_.schema.AddColumn({.name = std::format("c{}", pools_.size()), .type = type, .nullable = nullable});
+    definition_.schema.AddColumn(
+        {.name = std::format("c{}", pools_.size()), .type = type, .nullable = nullable});
     pools_.push_back(RandomValues(rng_, type.layout(), kPoolRows, nullable));
   }
 
@@ -95,7 +98,8 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
     SCOPED_TRACE(seed);
     Rng rng(seed);
     SimulatedEnvironment machine(seed);
-    const DatabaseOptions options{.cache_bytes = seed % 2 == 0 ? 0U : 1U << 26, .load_buffer_bytes = seed % 3 == 0 ? 1U : 1U << 26};
+    const DatabaseOptions options{.cache_bytes = seed % 2 == 0 ? 0U : 1U << 26,
+                                  .load_buffer_bytes = seed % 3 == 0 ? 1U : 1U << 26};
     std::unique_ptr<Database> database = Must(Database::Open(machine.get(), "db", options));
     TableModel model(rng);
     Must(database->CreateTable(kDefaultDatabase, model.definition()));
@@ -103,7 +107,8 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
       const std::shared_ptr<const Table> before = Must(database->Pin()->FindTable(kDefaultDatabase, "t"));
       TableModel model_before = model;
       model.LoadSome(*database);
-      for (const size_t predicates : {0, 1, 1, 2}) model.ExpectScan(*Must(database->Pin()->FindTable(kDefaultDatabase, "t")), predicates);
+      for (const size_t predicates : {0, 1, 1, 2})
+        model.ExpectScan(*Must(database->Pin()->FindTable(kDefaultDatabase, "t")), predicates);
       model_before.ExpectScan(*before, 0);
     }
     if (rng() % 2 == 0) Must(database->Close());

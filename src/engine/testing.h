@@ -22,7 +22,8 @@ inline Status AppendRows(Load& load, std::span<const Row> rows) {
   return load.Append(std::move(routed));
 }
 
-inline Result<LoadSummary> LoadRows(Database& database, std::string_view table, const std::vector<Row>& rows) {
+inline Result<LoadSummary> LoadRows(Database& database, std::string_view table,
+                                    const std::vector<Row>& rows) {
   const std::unique_ptr<Load> load = TRY(database.BeginLoad(kDefaultDatabase, table));
   TRY(AppendRows(*load, rows));
   return load->Commit();
@@ -41,7 +42,8 @@ inline Result<std::vector<Row>> ScanRows(const Table& table, const std::vector<P
     while (TRY(scanner.Next())) {
       for (size_t i = 0; i < scanner.batch().rows; ++i) {
         Row& row = rows.emplace_back();
-        for (const auto& [values, codes] : scanner.batch().columns) row.push_back(values.ValueAt(codes.empty() ? i : codes.As<uint32_t>()[i]));
+        for (const auto& [values, codes] : scanner.batch().columns)
+          row.push_back(values.ValueAt(codes.empty() ? i : codes.As<uint32_t>()[i]));
       }
     }
   }
@@ -61,7 +63,8 @@ inline TableDefinition NotesTable(std::string name) {
   table.schema.key = {table.schema.AddColumn({.name = "id", .type = {TypeKind::kInt}, .nullable = false})};
   table.schema.AddColumn({.name = "note", .type = {TypeKind::kVarchar, 0, 0, 8}});
   table.range_columns = table.schema.key;
-  table.partitions = {{.name = "low", .upper = {Int128{100}}}, {.name = "high", .lower = {Int128{100}}, .upper = {Int128{200}}}};
+  table.partitions = {{.name = "low", .upper = {Int128{100}}},
+                      {.name = "high", .lower = {Int128{100}}, .upper = {Int128{200}}}};
   return table;
 }
 
@@ -71,7 +74,8 @@ inline Row Note(int id, std::string note) { return {Int128{id}, std::move(note)}
 inline std::vector<Path> FilesUnder(Disk& disk, const Path& folder) {
   std::vector<Path> files;
   for (const DirectoryEntry& entry : disk.List(folder).value_or({})) {
-    files.append_range(entry.is_directory ? FilesUnder(disk, folder / entry.name) : std::vector{folder / entry.name});
+    files.append_range(entry.is_directory ? FilesUnder(disk, folder / entry.name)
+                                          : std::vector{folder / entry.name});
   }
   return files;
 }

@@ -22,7 +22,8 @@ std::string KeyOf(const std::vector<Type>& types, const std::vector<Value>& valu
 
 TEST(KeyEncodingTest, BytesAreKudus) {
   const Type text{TypeKind::kVarchar, 0, 0, 10};
-  EXPECT_EQ(KeyOf({{TypeKind::kInt}, {TypeKind::kTinyInt}}, {Int128{258}, Int128{-1}}), "\x80\0\x01\x02\x7f"s);
+  EXPECT_EQ(KeyOf({{TypeKind::kInt}, {TypeKind::kTinyInt}}, {Int128{258}, Int128{-1}}),
+            "\x80\0\x01\x02\x7f"s);
   EXPECT_EQ(KeyOf({{TypeKind::kDecimal, 3, 1}}, {Int128{-2}}), "\x7f\xff\xff\xfe"s);
   EXPECT_EQ(KeyOf({text, text}, {"a\0b"s, "c\0"s}), "a\0\1b\0\0c\0"s);
   EXPECT_EQ(KeyOf({text, text}, {{}, "c"s}, true), "\0\1c"s);

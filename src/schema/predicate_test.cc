@@ -44,7 +44,8 @@ double ShareOfStrangersPassing(int64_t count, int64_t spacing) {
   }
   const Predicate predicate = Predicate::AmongKeys(1, keys);
   EXPECT_THAT(Verdicts(predicate, members), testing::Each(true));
-  return static_cast<double>(std::ranges::count(Verdicts(predicate, strangers), true)) / static_cast<double>(count);
+  return static_cast<double>(std::ranges::count(Verdicts(predicate, strangers), true)) /
+         static_cast<double>(count);
 }
 
 TEST(PredicateTest, JoinKeysAreExactWhenDenseOrFewAndCloseOtherwise) {

@@ -46,7 +46,8 @@ class ValueMaker {
     return VisitLayout(layout_, [&]<class T>() -> Value {
       using Limits = std::numeric_limits<T>;
       if constexpr (kIsBytes<T>) {
-        return std::array{std::string(), std::string(1, '\0'), std::string(70, '\xff'), std::string(99, 'z')}[rng() % 4];
+        return std::array{std::string(), std::string(1, '\0'), std::string(70, '\xff'),
+                          std::string(99, 'z')}[rng() % 4];
       } else if constexpr (std::is_integral_v<T>) {
         return MakeValue(std::array<T, 4>{Limits::min(), Limits::max(), 0, -1}[rng() % 4]);
       } else {
@@ -58,7 +59,8 @@ class ValueMaker {
 
  private:
   std::string Text(uint64_t number) const {
-    static constexpr std::array kWords = {"carefully ", "ironic ", "déjà ", "deposits ", "a", "sleep; ", "\xff", "0"};
+    static constexpr std::array kWords = {"carefully ", "ironic ", "déjà ", "deposits ",
+                                          "a",          "sleep; ", "\xff",  "0"};
     if (style_ == 0) return std::to_string(number);
     if (style_ == 1) return {reinterpret_cast<const char*>(&number), number % 9};
     std::string text;
@@ -88,11 +90,13 @@ inline std::vector<Value> RandomValues(Rng& rng, Layout layout, size_t rows, boo
   std::vector<Value> values;
   UInt128 number = 0;
   for (size_t row = 0; row < rows; ++row) {
-    if (rng() % run == 0) number = shape == 0 ? draw() : shape == 1 ? number + (draw() % 7) : few[rng() % few.size()];
+    if (rng() % run == 0)
+      number = shape == 0 ? draw() : shape == 1 ? number + (draw() % 7) : few[rng() % few.size()];
     if (null_one_in > 0 && rng() % null_one_in == 0) {
       values.emplace_back();
     } else {
-      values.push_back(edge_one_in > 0 && rng() % edge_one_in == 0 ? make.Edge(rng) : make(base + (step * number)));
+      values.push_back(edge_one_in > 0 && rng() % edge_one_in == 0 ? make.Edge(rng)
+                                                                   : make(base + (step * number)));
     }
   }
   return values;
@@ -118,7 +122,8 @@ struct ModelPredicate {
 };
 
 // One of every exact kind, about the given values.
-inline ModelPredicate RandomPredicate(Rng& rng, ColumnId column, Layout layout, const std::vector<Value>& values) {
+inline ModelPredicate RandomPredicate(Rng& rng, ColumnId column, Layout layout,
+                                      const std::vector<Value>& values) {
   const auto pick = [&] {
     const Value& value = values[rng() % values.size()];
     return IsNull(value) || rng() % 8 == 0 ? ValueMaker(rng, layout).Edge(rng) : value;
@@ -126,7 +131,9 @@ inline ModelPredicate RandomPredicate(Rng& rng, ColumnId column, Layout layout, 
   const uint64_t kind = rng() % 8;
   if (kind == 0) return {Predicate::IsNull(column), IsNull};
   if (kind == 1) {
-    const auto passes = [](const Value& value) { return IsNull(value) || std::hash<Value>()(value) % 3 == 0; };
+    const auto passes = [](const Value& value) {
+      return IsNull(value) || std::hash<Value>()(value) % 3 == 0;
+    };
     const auto test = [passes](const Column& rows, uint64_t* verdicts) {
       FillBits(rows.size(), verdicts, [&](size_t row) { return passes(rows.ValueAt(row)); });
     };
@@ -138,14 +145,18 @@ inline ModelPredicate RandomPredicate(Rng& rng, ColumnId column, Layout layout, 
     std::vector<Value> listed(1 + (rng() % std::array{2, 10, 400}[rng() % 3]));
     std::ranges::generate(listed, pick);
     std::ranges::sort(listed, less);
-    return {Predicate::In(column, listed), [=](const Value& value) { return std::ranges::binary_search(listed, value, less); }};
+    return {Predicate::In(column, listed),
+            [=](const Value& value) { return std::ranges::binary_search(listed, value, less); }};
   }
   RangeEnd lower = rng() % 4 == 0 ? RangeEnd{} : RangeEnd{pick(), rng() % 2 == 0};
   RangeEnd upper = rng() % 4 == 0 ? RangeEnd{} : RangeEnd{pick(), rng() % 2 == 0};
   if (!IsNull(upper.value) && less(upper.value, lower.value)) std::swap(lower, upper);
   return {Predicate::Range(column, lower, upper), [=](const Value& value) {
-            return !IsNull(value) && (IsNull(lower.value) || (lower.inclusive ? !less(value, lower.value) : less(lower.value, value))) &&
-                   (IsNull(upper.value) || (upper.inclusive ? !less(upper.value, value) : less(value, upper.value)));
+            return !IsNull(value) &&
+                   (IsNull(lower.value) ||
+                    (lower.inclusive ? !less(value, lower.value) : less(lower.value, value))) &&
+                   (IsNull(upper.value) ||
+                    (upper.inclusive ? !less(upper.value, value) : less(value, upper.value)));
           }};
 }
 

@@ -33,13 +33,15 @@ class ModelPage {
     page().Read(selection, read);
     ASSERT_EQ(read.size(), selection.count());
     size_t i = 0;
-    for (const uint32_t row : selection.rows()) ASSERT_TRUE(IsIdentical(read.ValueAt(i++), values_[row])) << "row " << row;
+    for (const uint32_t row : selection.rows())
+      ASSERT_TRUE(IsIdentical(read.ValueAt(i++), values_[row])) << "row " << row;
     if (!page().IsWorthCoding(selection)) return;
     Column entries = ToColumn(layout_, {"left by an earlier page"});
     PageArray<uint32_t> codes;
     page().ReadCoded(selection, entries, codes.data());
     i = 0;
-    for (const uint32_t row : selection.rows()) ASSERT_TRUE(entries.ValueAt(codes[i++]) == values_[row]) << "row " << row;
+    for (const uint32_t row : selection.rows())
+      ASSERT_TRUE(entries.ValueAt(codes[i++]) == values_[row]) << "row " << row;
   }
 
   void ExpectFilters(const ModelPredicate& model, Selection& selection) const {
@@ -48,7 +50,8 @@ class ModelPage {
       if (model.passes(values_[row])) expected.push_back(row);
     }
     const Coverage coverage = model.predicate.Covers(zone_);
-    ASSERT_TRUE(coverage == Coverage::kSome || expected.size() == (coverage == Coverage::kAll ? selection.count() : 0));
+    ASSERT_TRUE(coverage == Coverage::kSome ||
+                expected.size() == (coverage == Coverage::kAll ? selection.count() : 0));
     page().Filter(model.predicate, selection);
     ASSERT_TRUE(std::ranges::equal(selection.rows(), expected));
   }
@@ -82,7 +85,8 @@ TEST_P(PageTest, EveryEncodingReadsAndFiltersAsTheValuesDo) {
     SCOPED_TRACE(seed);
     Rng rng(seed + GetParam());
     const Layout layout = kTypeOfEachLayout[seed % kTypeOfEachLayout.size()].layout();
-    const size_t rows = std::array<size_t, 4>{1 + (rng() % 70), 1 + (rng() % 2000), 1 + (rng() % 2000), kMaxPageRows}[rng() % 4];
+    const size_t rows = std::array<size_t, 4>{1 + (rng() % 70), 1 + (rng() % 2000), 1 + (rng() % 2000),
+                                              kMaxPageRows}[rng() % 4];
     const ModelPage model(layout, RandomValues(rng, layout, rows, true));
     if (const std::optional<Block> block = model.page().block()) met.insert(block->encoding());
     selection.SelectAll(rows);
@@ -104,7 +108,8 @@ TEST_P(PageTest, PacksEveryWidthAlikeOnEveryTarget) {
     const Layout layout = width <= 32 ? Layout::kInt32 : width <= 64 ? Layout::kInt64 : Layout::kInt128;
     const ValueMaker make(rng, layout);
     std::vector<Value> values(500 + width);
-    for (Value& value : values) value = make(width == 0 ? 0 : ((UInt128{rng()} << 64) | rng()) >> (128 - width));
+    for (Value& value : values)
+      value = make(width == 0 ? 0 : ((UInt128{rng()} << 64) | rng()) >> (128 - width));
     const ModelPage model(layout, values);
     SelectAtRandom(rng, values.size(), selection);
     model.ExpectReads(selection);
@@ -127,12 +132,19 @@ double BitsPerValue(Layout layout, const std::function<Value(int)>& value_of) {
 
 TEST(PageSizeTest, CommonPatternsStaySmall) {
   Rng rng(1);
-  EXPECT_LT(BitsPerValue(Layout::kInt64, [](int row) { return Int128{1'700'000'000'000} + (row * 60'000); }), 0.5);
+  EXPECT_LT(BitsPerValue(Layout::kInt64, [](int row) { return Int128{1'700'000'000'000} + (row * 60'000); }),
+            0.5);
   EXPECT_LT(BitsPerValue(Layout::kInt32, [&](int /*row*/) { return Int128{100} * (rng() % 50); }), 6.1);
   EXPECT_LT(BitsPerValue(Layout::kInt64, [](int row) { return Int128{Hash(int64_t{row / 1000}) / 2}; }), 0.7);
-  EXPECT_LT(BitsPerValue(Layout::kDouble, [&](int /*row*/) { return static_cast<double>(rng() % 100'000) / 100; }), 17.1);
-  EXPECT_LT(BitsPerValue(Layout::kBytes, [&](int /*row*/) { return std::string(20, static_cast<char>(rng() % 4)); }), 2.3);
-  EXPECT_LT(BitsPerValue(Layout::kBytes, [](int row) { return std::format("https://example.com/item/{}", row); }), 70);
+  EXPECT_LT(
+      BitsPerValue(Layout::kDouble, [&](int /*row*/) { return static_cast<double>(rng() % 100'000) / 100; }),
+      17.1);
+  EXPECT_LT(BitsPerValue(Layout::kBytes,
+                         [&](int /*row*/) { return std::string(20, static_cast<char>(rng() % 4)); }),
+            2.3);
+  EXPECT_LT(
+      BitsPerValue(Layout::kBytes, [](int row) { return std::format("https://example.com/item/{}", row); }),
+      70);
 }
 
 }  // namespace

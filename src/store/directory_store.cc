@@ -58,7 +58,9 @@ Result<Buffer> DirectoryStore::ReadRange(std::string_view name, uint64_t offset,
 
 Status DirectoryStore::Delete(std::string_view name) {
   const Path path = TRY(PathOf(name));
-  return disk_.Remove(path);
+  TRY(disk_.Remove(path));
+  const Status synced = disk_.SyncDirectory(path.parent_path());
+  return !synced && synced.error().kind == ErrorKind::kNotFound ? Status() : synced;
 }
 
 Status DirectoryStore::DeleteFolder(std::string_view folder) {

@@ -29,7 +29,7 @@ class ObjectStore {
   // Exactly `size` bytes. kNotFound if it is absent, kCorrupt if it is shorter.
   virtual Result<Buffer> ReadRange(std::string_view name, uint64_t offset, uint64_t size) = 0;
 
-  // Succeeds if it is absent. A crash may bring the object back.
+  // Succeeds if it is absent. Durable on return.
   virtual Status Delete(std::string_view name) = 0;
 
   // Deletes every object under `folder`, which ends in '/'. Durable on return.

@@ -92,6 +92,10 @@ Error CauseOf(const duckdb::ErrorData& error) {
     return {ErrorKind::kInvalid,
             std::format("{} does not take these arguments: {}", name, Detail(error, "call"))};
   }
+  if (error.Type() == ExceptionType::BINDER && message.contains(" does not have a column named ")) {
+    return {ErrorKind::kInvalid, std::format("unknown column \"{}.{}\"", QuotedIn(message),
+                                             QuotedIn(message.substr(message.find(" named "))))};
+  }
   if (IsUnknownColumn(error)) {
     return {ErrorKind::kInvalid, std::format("unknown column \"{}\"", QuotedIn(message))};
   }

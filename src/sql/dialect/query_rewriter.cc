@@ -29,8 +29,12 @@ using duckdb::QueryNode;
 using duckdb::QueryNodeType;
 using duckdb::TableReferenceType;
 
-// The aliases that the user gave in one select list, each with the nodes that it stands for.
-using Aliases = duckdb::case_insensitive_map_t<size_t>;
+struct Aliased {
+  const ParsedExpression* expression;
+  size_t nodes;  // With those of the aliases that it uses.
+};
+// The aliases that the user gave in one select list.
+using Aliases = duckdb::case_insensitive_map_t<Aliased>;
 
 bool IsString(const ParsedExpression& expression) {
   return expression.GetExpressionClass() == ExpressionClass::CONSTANT &&
@@ -52,10 +56,17 @@ void PreferAliases(ParsedExpression& expression, const Aliases& aliases) {
       expression.Cast<duckdb::FunctionExpression>().function_name != kDispatchFunction) {
     return;
   }
-  ParsedExpressionIterator::EnumerateChildren(expression, [&](ParsedExpression& part) {
-    if (part.GetExpressionClass() != ExpressionClass::COLUMN_REF) return PreferAliases(part, aliases);
-    duckdb::vector<std::string>& names = part.Cast<ColumnRefExpression>().column_names;
-    if (names.size() == 1 && aliases.contains(names[0])) names.insert(names.begin(), "alias");
+  ParsedExpressionIterator::EnumerateChildren(expression, [&](Parsed& part) {
+    if (part->GetExpressionClass() != ExpressionClass::COLUMN_REF) return PreferAliases(*part, aliases);
+    duckdb::vector<std::string>& names = part->Cast<ColumnRefExpression>().column_names;
+    const auto alias = names.size() == 1 ? aliases.find(names[0]) : aliases.end();
+    if (alias == aliases.end()) return;
+    // DuckDB's `alias.name` refuses one that holds a subquery.
+    if (alias->second.expression->HasSubquery()) {
+      part = alias->second.expression->Copy();
+    } else {
+      names.insert(names.begin(), "alias");
+    }
   });
 }
 
@@ -85,7 +96,11 @@ class QueryRewriter {
 
   // `names_result` is whether the node's columns give the whole query's their names.
   void Node(QueryNode& node, bool names_result) {
-    for (auto& [name, table] : node.cte_map.map) Apart(*table->query->node, false);
+    const size_t outer_ctes = ctes_.size();
+    for (auto& [name, table] : node.cte_map.map) {
+      Apart(*table->query->node, false);
+      ctes_.push_back(name);
+    }
     Aliases aliases;
     if (node.type == QueryNodeType::SELECT_NODE) {
       Select(node.Cast<duckdb::SelectNode>(), names_result, aliases);
@@ -103,6 +118,7 @@ class QueryRewriter {
       Expression(expression);
       PreferAliases(*expression, aliases);
     });
+    ctes_.resize(outer_ctes);
   }
 
   void Select(duckdb::SelectNode& select, bool names_result, Aliases& aliases) {
@@ -122,7 +138,7 @@ class QueryRewriter {
         item->SetAlias(ColumnName(*item, query_));
       const size_t borrowed = CountAliasUses(*item, aliases);
       expressions_.Rewrite(item);
-      if (has_alias) aliases[item->GetAlias()] = CountNodes(*item) + borrowed;
+      if (has_alias) aliases[item->GetAlias()] = {item.get(), CountNodes(*item) + borrowed};
     }
     --select_lists_;
     for (Parsed& key : select.groups.group_expressions) {
@@ -142,7 +158,7 @@ class QueryRewriter {
     ParsedExpressionIterator::VisitExpression<ColumnRefExpression>(
         expression, [&](const ColumnRefExpression& column) {
           const auto alias = aliases.find(column.GetColumnName());
-          if (alias != aliases.end()) nodes += alias->second - 1;
+          if (alias != aliases.end()) nodes += alias->second.nodes - 1;
         });
     expressions_.CountRepeats(nodes, {});
     return nodes;
@@ -173,6 +189,8 @@ class QueryRewriter {
     if (table.at_clause) RefuseAt(table.query_location, "AT (...)");
     const auto clause = query_.partitions.find(index);
     if (clause == query_.partitions.end()) return;
+    const auto is_table = [&](const std::string& cte) { return EqualsIgnoreCase(cte, table.table_name); };
+    if (table.schema_name.empty() && std::ranges::any_of(ctes_, is_table)) return;
     partitioned_.insert(index);
     const duckdb::Value names =
         duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, {clause->second.begin(), clause->second.end()});
@@ -236,9 +254,10 @@ class QueryRewriter {
 
   const TranslatedTokens& query_;
   ExpressionRewriter expressions_;
-  size_t joins_ = 0;              // In the FROM clause being rewritten.
-  size_t select_lists_ = 0;       // Around the node being rewritten.
-  std::set<size_t> partitioned_;  // The keys of query_.partitions that were found to be tables.
+  size_t joins_ = 0;               // In the FROM clause being rewritten.
+  size_t select_lists_ = 0;        // Around the node being rewritten.
+  std::vector<std::string> ctes_;  // The names that WITH has put in scope.
+  std::set<size_t> partitioned_;   // The keys of query_.partitions that were found to be tables.
 };
 
 }  // namespace

@@ -192,6 +192,8 @@ class NameWriter {
 
   void WriteOperator(const ParsedExpression& expression, std::span<const ParsedExpression*> parts) {
     const ExpressionType type = expression.GetExpressionType();
+    if (type == ExpressionType::GROUPING_FUNCTION) return WriteList("grouping(", parts, ")");
+    if (type == ExpressionType::OPERATOR_TRY) return WriteList("try(", parts, ")");
     if (type == ExpressionType::OPERATOR_NOT) name_ += "NOT ";
     if (!parts.empty()) WriteOperand(*parts[0]);
     switch (type) {
@@ -258,7 +260,7 @@ class NameWriter {
         token,
         " select from where group having order by limit as and or not in is null true false case when then"
         " else end over partition rows range between unbounded preceding following current asc desc distinct"
-        " exists like separator filter interval join on ");
+        " exists like separator filter interval join on row ");
   }
 
   static bool NeedsSpace(const Token& before, const Token& token) {

@@ -72,6 +72,7 @@ def test_names_come_from_the_header_if_there_is_one(db, lines, names, count):
     ("lines", "options", "message"),
     [
         ("", [], "the input is empty"),
+        (b"id,caf\xe9\n1,2\n", [], "--encoding"),
         ('{"a":1,"":2}', [], "an empty key"),
         ("1;2,5\n2;3,5\n", [], "--separator"),
         ("country,2023,2024\nNO,1.5,2.5\n", [], "--header yes or --header no"),

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "load/column_names.h"
 #include "load/column_profile.h"
 #include "load/csv_sample.h"
@@ -32,7 +33,7 @@ class LayoutDetector {
     const Header header = TRY(FindKnownHeader(sample));
     if (!header || CountKnownNames(sample.records[*header]) == 0) return ByPosition(sample, header);
 
-    std::vector<std::string> names = HeaderNames(sample, *header);
+    std::vector<std::string> names = TRY(HeaderNames(sample, *header));
     const auto positions = MatchColumns(names, table_, options_, omissions);
     if (!positions) return FailAt(PlaceOf(sample.records[*header]), positions.error());
     for (auto [name, position] : std::views::zip(names, *positions)) {
@@ -49,7 +50,7 @@ class LayoutDetector {
 
     std::vector<std::string> names;
     if (header) {
-      names = HeaderNames(sample, *header);
+      names = TRY(HeaderNames(sample, *header));
     } else {
       const size_t width = std::min(sample.width, UsedWidth(sample, 0));
       while (names.size() < std::max<size_t>(width, 1)) names.push_back(NameByPosition(names.size()));
@@ -329,12 +330,16 @@ class LayoutDetector {
   }
 
   // Unnamed fields at the end count only if rows use them.
-  static std::vector<std::string> HeaderNames(const CsvSample& sample, size_t header) {
+  Result<std::vector<std::string>> HeaderNames(const CsvSample& sample, size_t header) const {
     std::vector<std::string> names = sample.records[header].fields;
     names.resize(std::max<size_t>(
         1, std::min(names.size(), std::max(sample.records[header].UsedWidth(), UsedWidth(sample, header)))));
     for (size_t index = 0; index < names.size(); ++index) {
       if (names[index].empty()) names[index] = NameByPosition(index);
+      if (IsUtf8(names[index])) continue;
+      return Fail(ErrorKind::kInvalid,
+                  "{}, column {}: {} is not UTF-8 (name the file's encoding with --encoding)",
+                  PlaceOf(sample.records[header]), index + 1, QuoteForMessage(names[index]));
     }
     return names;
   }

@@ -1,3 +1,6 @@
+#include <map>
+#include <ranges>
+
 #include "engine/testing.h"
 #include "lake/object_names.h"
 #include "tablet/tablet.h"
@@ -138,6 +141,27 @@ TEST_F(DatabaseTest, ScansPrunePartitionsAndSegments) {
   const std::vector predicates = {Predicate::Range(1, {Int128{40}}, {Int128{100}, false})};
   EXPECT_EQ(Must(TableScan::Plan(*table(), std::nullopt, predicates, 1)).counts().ToString(),
             "1 of 2 partitions, 1 of 1 tablets, 1 of 2 segments");
+}
+
+TEST_F(DatabaseTest, SmallLoadsAreMergedSoThatVersionsStaySmall) {
+  Rng rng(1);
+  std::map<int, Row> expected;
+  const auto expect_rows = [&] { ASSERT_TRUE(std::ranges::equal(rows(), std::views::values(expected))); };
+  for (int step = 0; step < 400 && !HasFailure(); ++step) {
+    const int id = static_cast<int>(rng() % 100);
+    const Row row = Note(id, std::to_string(step));
+    EXPECT_EQ(Must(LoadRows(*database_, "t", {row})).replaced, expected.count(id));
+    expected[id] = row;
+    const TabletMetadata metadata = Must(table()->tablets()[0].Read())->metadata;
+    ASSERT_LE(metadata.segments.size() + metadata.deltas.size(), 30);
+    expect_rows();
+    if (step % 90 != 89) continue;
+    database_.reset();
+    machine_.disk().Crash();
+    database_ = Must(Database::Open(machine_.get(), "db"));
+    expect_rows();
+    EXPECT_EQ(Files(".meta").size(), metadata.version - metadata.compact_version + 2);
+  }
 }
 
 TEST_F(DatabaseTest, ALongLogIsCutBehindACheckpoint) {

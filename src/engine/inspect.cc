@@ -103,11 +103,12 @@ std::string Describe(const TransactionLog& log) {
 }
 
 std::string Describe(const RedoDeltas& redo) {
-  std::string text = std::format("REDO deltas\nCommitted: {}\n", FormatTime(redo.time));
+  std::string text = "REDO deltas\n";
   for (const DeletedRows& deleted : redo.deleted) {
     uint64_t rows = 0;
     for (size_t i = 1; i < deleted.runs.size(); i += 2) rows += deleted.runs[i];
-    text += std::format("Deleted from the segment at row id {}: {} rows\n", deleted.segment, rows);
+    text += std::format("Deleted from the segment at row id {}: {} rows, committed {}\n", deleted.segment,
+                        rows, FormatTime(deleted.time));
   }
   return text;
 }

@@ -36,12 +36,12 @@ class TableModel {
 
   const TableDefinition& definition() const { return definition_; }
 
-  void LoadSome(Database& database) {
+  void LoadSome(Database& database, size_t max_batch_rows) {
     const std::unique_ptr<Load> load = Must(database.BeginLoad(kDefaultDatabase, "t"));
     LoadSummary expected;
     for (size_t batches = 1 + (rng_() % 3); batches > 0; --batches) {
-      std::vector<Row> rows(1 + (rng_() % (rng_() % 3 == 0 ? 10'000 : 100)));
-      size_t source = rng_();
+      std::vector<Row> rows(1 + (rng_() % (rng_() % 3 == 0 ? max_batch_rows : 100)));
+      size_t source = rng_() % (rng_() % 2 == 0 ? 100 : kPoolRows);
       for (Row& row : rows) {
         source = (source + 1) % kPoolRows;
         row = {pools_[0][source], pools_[1][source], pools_[2][rng_() % kPoolRows], Int128{++serial_}};
@@ -94,7 +94,7 @@ class TableModel {
 
 // The sizes of buffers and caches, and when the database is opened again, must never change an answer.
 TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
-  for (uint64_t seed = 0; seed < 30 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Rng rng(seed);
     SimulatedEnvironment machine(seed);
@@ -103,10 +103,12 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
     std::unique_ptr<Database> database = Must(Database::Open(machine.get(), "db", options));
     TableModel model(rng);
     Must(database->CreateTable(kDefaultDatabase, model.definition()));
-    for (int step = 0; step < 4; ++step) {
+    // Enough small loads for the next ones to merge them.
+    for (uint64_t loads = seed % 10; loads > 0; --loads) model.LoadSome(*database, 100);
+    for (int step = 0; step < 3; ++step) {
       const std::shared_ptr<const Table> before = Must(database->Pin()->FindTable(kDefaultDatabase, "t"));
       TableModel model_before = model;
-      model.LoadSome(*database);
+      model.LoadSome(*database, 10'000);
       for (const size_t predicates : {0, 1, 1, 2})
         model.ExpectScan(*Must(database->Pin()->FindTable(kDefaultDatabase, "t")), predicates);
       model_before.ExpectScan(*before, 0);

@@ -18,6 +18,7 @@ Result<PartitionSummary> Table::Summarize(const PartitionDefinition& partition) 
        std::span(tablets_).subspan(position * definition_->buckets, definition_->buckets)) {
     const std::shared_ptr<const TabletVersion> version = TRY(tablet.Read());
     summary.version = std::max(summary.version, tablet.version.number);
+    summary.compact_version = std::max(summary.compact_version, version->metadata.compact_version);
     for (const LiveSegment& segment : version->segments) {
       summary.rows += segment.live_rows;
       summary.bytes += segment.file->ref().footer.file_size;

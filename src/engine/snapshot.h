@@ -20,6 +20,7 @@ struct TabletVersion;
 
 struct PartitionSummary {
   uint64_t version = 0;                   // The highest of its tablets'.
+  uint64_t compact_version = 0;           // Likewise, of those that merged files.
   uint64_t rows = 0;                      // Live rows.
   uint64_t bytes = 0;                     // Of the data files of that version.
   std::vector<double> compaction_scores;  // One for each tablet.

@@ -24,9 +24,9 @@ class Inventory {
         unreadable_.insert(folder.name());
         continue;
       }
-      // A version has every data file of those before it.
+      // Versions from before the latest merge go, with the files that only they name.
       const TabletMetadata& metadata = (*version)->metadata;
-      for (uint64_t number = 1; number <= metadata.version; ++number)
+      for (uint64_t number = metadata.compact_version; number <= metadata.version; ++number)
         AddObject(folder.NameOf(MetadataName(metadata.tablet, number)));
       for (const SegmentRef& segment : metadata.segments) AddObject(folder.NameOf(segment.name));
       for (const DeltaRef& delta : metadata.deltas) AddObject(folder.NameOf(delta.name));

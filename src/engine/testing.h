@@ -40,10 +40,10 @@ inline Result<std::vector<Row>> ScanRows(const Table& table, const std::vector<P
   for (const Morsel& morsel : scan.morsels()) {
     TRY(scanner.Start(morsel));
     while (TRY(scanner.Next())) {
+      const RowBatch batch = scanner.batch().ToRows();
       for (size_t i = 0; i < scanner.batch().rows; ++i) {
         Row& row = rows.emplace_back();
-        for (const auto& [values, codes] : scanner.batch().columns)
-          row.push_back(values.ValueAt(codes.empty() ? i : codes.As<uint32_t>()[i]));
+        for (const Column& column : batch) row.push_back(column.ValueAt(i));
       }
     }
   }

@@ -21,7 +21,7 @@ struct SegmentRef {
   // Given when it is published. Row ids count up through a tablet and are never reused, so the first also
   // identifies the segment.
   uint64_t first_row_id = 0;
-  Timestamp commit_time = 0;
+  Timestamp commit_time = 0;  // Of its newest rows.
 
   auto Fields(this auto& self) {
     return std::tie(self.name, self.footer, self.rows, self.first_row_id, self.commit_time);
@@ -32,8 +32,9 @@ struct DeltaRef {
   std::string name;
   uint64_t size = 0;
   uint32_t checksum = 0;
+  Timestamp latest_time = 0;
 
-  auto Fields(this auto& self) { return std::tie(self.name, self.size, self.checksum); }
+  auto Fields(this auto& self) { return std::tie(self.name, self.size, self.checksum, self.latest_time); }
 };
 
 // One version of one tablet: every file of it.
@@ -45,12 +46,14 @@ struct TabletMetadata {
   Timestamp commit_time = 0;
   uint64_t log_index = 0;  // Of the last record that it covers.
   uint64_t next_row_id = 0;
+  // The latest version that merged files, or zero. Each version since has every file of the one before it.
+  uint64_t compact_version = 0;
   std::vector<SegmentRef> segments;  // Oldest first.
   std::vector<DeltaRef> deltas;      // Oldest first.
 
   auto Fields(this auto& self) {
     return std::tie(self.tablet, self.version, self.commit_time, self.log_index, self.next_row_id,
-                    self.segments, self.deltas);
+                    self.compact_version, self.segments, self.deltas);
   }
 };
 
@@ -76,20 +79,20 @@ struct TransactionLog {
 
 struct DeletedRows {
   uint64_t segment = 0;  // Its first row id.
+  Timestamp time = 0;
   // From its first row on: how many are left alone, how many are deleted, and so on in pairs.
   std::vector<uint32_t> runs;
 
-  auto Fields(this auto& self) { return std::tie(self.segment, self.runs); }
+  auto Fields(this auto& self) { return std::tie(self.segment, self.time, self.runs); }
 };
 
 // Changes to rows that are already in segments.
 struct RedoDeltas {
   static constexpr std::string_view kMagic = "LRDO";
 
-  Timestamp time = 0;
-  std::vector<DeletedRows> deleted;
+  std::vector<DeletedRows> deleted;  // Oldest first.
 
-  auto Fields(this auto& self) { return std::tie(self.time, self.deleted); }
+  auto Fields(this auto& self) { return std::tie(self.deleted); }
 };
 
 }  // namespace lechwe

@@ -23,6 +23,19 @@ uint32_t* ExtendCodes(Buffer& codes, size_t count) {
 
 }  // namespace
 
+RowBatch ScanBatch::ToRows() const {
+  RowBatch plain;
+  for (const auto& [values, codes] : columns) {
+    Column& column = plain.emplace_back(values.layout());
+    if (codes.empty()) {
+      column.AppendColumn(values);
+    } else {
+      column.AppendRows(values, {codes.As<uint32_t>(), rows});
+    }
+  }
+  return plain;
+}
+
 Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates)
     : column_ids_(std::move(columns)) {
   for (const ColumnId id : column_ids_) batch_.columns.emplace_back(Column(schema.column(id).type.layout()));

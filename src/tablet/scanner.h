@@ -26,6 +26,9 @@ struct ScanColumn {
 struct ScanBatch {
   size_t rows = 0;
   std::vector<ScanColumn> columns;
+
+  // A copy with no codes.
+  RowBatch ToRows() const;
 };
 
 struct ScanCounts {

@@ -1,51 +1,9 @@
 #include "tablet/tablet.h"
 
-#include <algorithm>
-#include <map>
-
-#include "base/uuid.h"
 #include "lake/object_names.h"
-#include "tablet/replacement.h"
+#include "tablet/deletion_marker.h"
 
 namespace lechwe {
-namespace {
-
-uint64_t FirstRowId(const LiveSegment& segment) { return segment.file->ref().first_row_id; }
-
-template <class Segments>
-auto* FindSegment(Segments& segments, uint64_t first_row_id) {
-  const auto found = std::ranges::lower_bound(segments, first_row_id, {}, FirstRowId);
-  return found != segments.end() && FirstRowId(*found) == first_row_id ? &*found : nullptr;
-}
-
-// Marks rows as deleted, copying each segment's bitmap once however many files change it.
-class DeletionMarker {
- public:
-  explicit DeletionMarker(std::vector<LiveSegment>& segments) : segments_(segments) {}
-
-  void Apply(const DeletedRows& deleted) {
-    LiveSegment* segment = FindSegment(segments_, deleted.segment);
-    CHECK(segment != nullptr);
-    std::shared_ptr<std::vector<uint64_t>>& live = copies_[deleted.segment];
-    if (!live) {
-      const size_t words = WordsFor(segment->file->ref().rows);
-      live = std::make_shared<std::vector<uint64_t>>(segment->live ? *segment->live
-                                                                   : std::vector(words, ~uint64_t{0}));
-      segment->live = live;
-    }
-    for (size_t pair = 0, row = 0; pair < deleted.runs.size(); pair += 2) {
-      row += deleted.runs[pair];
-      for (const size_t end = row + deleted.runs[pair + 1]; row < end; ++row) ClearBit(live->data(), row);
-      segment->live_rows -= deleted.runs[pair + 1];
-    }
-  }
-
- private:
-  std::vector<LiveSegment>& segments_;
-  std::map<uint64_t, std::shared_ptr<std::vector<uint64_t>>> copies_;
-};
-
-}  // namespace
 
 Result<VersionRef> Tablet::Create() const {
   return VersionRef{
@@ -63,7 +21,6 @@ Result<std::shared_ptr<const TabletVersion>> Tablet::Read(VersionRef version) co
 }
 
 Result<TabletVersion> Tablet::Assemble(TabletMetadata metadata, const TabletVersion* known) const {
-  // A version's deltas begin with those of every earlier version.
   const bool builds_on_known = known != nullptr && known->metadata.version < metadata.version;
   TabletVersion version{.metadata = std::move(metadata)};
   for (const SegmentRef& ref : version.metadata.segments) {
@@ -76,47 +33,25 @@ Result<TabletVersion> Tablet::Assemble(TabletMetadata metadata, const TabletVers
     }
   }
   DeletionMarker marker(version.segments);
-  const size_t applied = builds_on_known ? known->metadata.deltas.size() : 0;
-  for (const DeltaRef& delta : std::span(version.metadata.deltas).subspan(applied)) {
+  const Timestamp marked_through = builds_on_known ? known->metadata.commit_time : 0;
+  for (const DeltaRef& delta : version.metadata.deltas) {
+    if (delta.latest_time <= marked_through) continue;
     const auto redo = TRY(folder_->ReadSealed<RedoDeltas>(delta.name, delta.checksum));
-    for (const DeletedRows& deleted : redo.deleted) marker.Apply(deleted);
+    for (const DeletedRows& deleted : redo.deleted) {
+      if (deleted.time > marked_through) marker.Apply(deleted);
+    }
   }
   return version;
 }
 
 Result<Publication> Tablet::Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
                                     Random& random) const {
-  auto log =
+  const auto log =
       TRY(folder_->ReadSealed<TransactionLog>(TransactionLogName(id_, load.transaction), load.log_checksum));
-  auto [metadata, segments] = *TRY(Read(base));
-  metadata.commit_time = load.time;
-  metadata.log_index = load.log_index;
-  const size_t first_new = segments.size();
-  for (SegmentRef& ref : log.segments) {
-    ref.first_row_id = std::exchange(metadata.next_row_id, metadata.next_row_id + ref.rows);
-    ref.commit_time = load.time;
-    metadata.segments.push_back(ref);
-    segments.push_back({std::make_shared<SegmentFile>(folder_, ref), ref.rows});
-  }
-
-  Publication publication;
-  if (schema.model == KeyModel::kPrimary) {
-    Replacement replacement = TRY(FindReplacedRows(schema, segments, first_new));
-    publication.replaced_rows = replacement.rows;
-    if (replacement.rows > 0) {
-      const Buffer redo = Seal(RedoDeltas{load.time, std::move(replacement.deleted)});
-      const std::string name = DataName(load.transaction, NewUuid(random), kRedoSuffix);
-      TRY(folder_->Create(name, redo.view()));
-      metadata.deltas.push_back({name, redo.size(), ChecksumOfSealed(redo.view())});
-    }
-  }
-  while (true) {
-    ++metadata.version;
-    const Result<uint32_t> checksum = folder_->CreateSealed(MetadataName(id_, metadata.version), metadata);
-    if (!checksum && checksum.error().kind == ErrorKind::kAlreadyExists) continue;
-    publication.version = {metadata.version, TRY(checksum)};
-    return publication;
-  }
+  NextVersion next(folder_, schema, *TRY(Read(base)), load, random);
+  const uint64_t replaced_rows = TRY(next.AddSegments(log.segments));
+  TRY(next.MergeSmallFiles());
+  return Publication{TRY(std::move(next).Write()), replaced_rows};
 }
 
 }  // namespace lechwe

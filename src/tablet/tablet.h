@@ -7,17 +7,9 @@
 #include <vector>
 
 #include "schema/schema.h"
-#include "tablet/tablet_version.h"
+#include "tablet/next_version.h"
 
 namespace lechwe {
-
-// The log record that committed a load, as one tablet needs it.
-struct CommittedLoad {
-  Id transaction;
-  uint32_t log_checksum;  // Of this tablet's transaction log.
-  Timestamp time;
-  uint64_t log_index;
-};
 
 struct Publication {
   VersionRef version;
@@ -40,7 +32,6 @@ class Tablet {
   Result<std::shared_ptr<const TabletVersion>> Read(VersionRef version) const;
 
   // Writes the version that is `base` and a load's segments, whose rows replace those with their keys.
-  // It takes the next free number: one that an unfinished publish took is skipped.
   Result<Publication> Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
                               Random& random) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -40,6 +41,14 @@ struct LiveSegment {
 
   bool IsLive(uint32_t row) const { return !live || TestBit(live->data(), row); }
 };
+
+// Among segments in the order of their row ids. Null if it is not there.
+template <class Segments>
+auto* FindSegment(Segments& segments, uint64_t first_row_id) {
+  const auto id_of = [](const LiveSegment& segment) { return segment.file->ref().first_row_id; };
+  const auto found = std::ranges::lower_bound(segments, first_row_id, {}, id_of);
+  return found != segments.end() && id_of(*found) == first_row_id ? &*found : nullptr;
+}
 
 // A tablet at one version. Immutable. A primary key is live in at most one of its segments.
 struct TabletVersion {

@@ -95,10 +95,8 @@ Result<Listing> Partitions(const Table& table) {
       definition.hash_columns.empty() ? "ALL KEY" : ColumnNames(definition.schema, definition.hash_columns);
   for (const PartitionDefinition& partition : definition.partitions) {
     PartitionSummary summary = TRY(table.Summarize(partition));
-    // Nothing compacts, so no version was made by a compaction.
-    const Value compact_version = Count(0);
-    listing.rows.push_back({Count(partition.id), partition.name, compact_version, Count(summary.version),
-                            Count(summary.version + 1), "NORMAL", partition_key,
+    listing.rows.push_back({Count(partition.id), partition.name, Count(summary.compact_version),
+                            Count(summary.version), Count(summary.version + 1), "NORMAL", partition_key,
                             RangeText(definition, partition), distribution_key,
                             Count(partition.tablets.size()), Count(summary.bytes), Count(summary.rows),
                             "true", "false"});

@@ -123,12 +123,20 @@ Bound Between(Call& call) {
                                                        std::move(below));
 }
 
+// DuckDB bounds a scan by adding one to the last byte before the first wildcard, and fails if that is not
+// UTF-8. A pattern that is only a prefix takes another path.
+bool BreaksScanBound(std::string_view pattern) {
+  const size_t wildcard = pattern.find_first_of("%_");
+  if (wildcard == 0 || pattern.find_first_not_of('%', wildcard) == std::string_view::npos) return false;
+  return pattern[wildcard - 1] == '\x7F' || pattern[wildcard - 1] == '\xBF';
+}
+
 // A backslash escapes the next character. Patterns without one keep DuckDB's LIKE, which its optimiser knows.
 Bound Like(Call& call) {
   const bool is_negated = call.name() == "!~~";
   const std::optional<Value> pattern = call.ValueOf(1);
   BoundList operands = call.TakeAllAs(LogicalType::VARCHAR);
-  if (pattern && !pattern->ToString().contains('\\'))
+  if (pattern && !pattern->ToString().contains('\\') && !BreaksScanBound(pattern->ToString()))
     return call.Native(is_negated ? "!~~" : "~~", std::move(operands));
   // DuckDB fails on a pattern that ends in a lone backslash; here it matches one.
   operands[1] =

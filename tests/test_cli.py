@@ -8,6 +8,7 @@ import re
 import select
 import signal
 import subprocess
+import time
 from decimal import Decimal
 from pathlib import Path
 
@@ -157,6 +158,7 @@ def test_each_result_comes_before_the_input_ends(program, db):
 def test_interrupt_ends_a_script(program, db):
     with start(program, db) as process:
         assert answer(process, f"SELECT 1; {ENDLESS}; CREATE TABLE never (n INT);") == "1\n"
+        time.sleep(0.2)  # Lets the query get going.
         process.send_signal(signal.SIGINT)
         try:
             assert process.wait(60) in (130, -signal.SIGINT)

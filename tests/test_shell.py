@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 
 import pexpect
 import pytest
@@ -140,6 +141,7 @@ def test_ctrl_c_drops_what_is_being_typed(shell):
 )
 def test_ctrl_c_cancels_the_query_and_the_rest_of_the_line(shell, query):
     shell.type(f"SELECT 1; {query}; CREATE TABLE never (n INT);\r", until="1 row")
+    time.sleep(0.2)  # Lets the query get going.
     shell.type(CTRL_C)
     assert shell.type("SHOW TABLES;\r").endswith("\n0 rows")
 

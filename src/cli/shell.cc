@@ -106,7 +106,9 @@ class Shell {
     std::string entry = TakeEntry();
     entry.pop_back();
     if (const Status saved = editor_.Remember(entry); !saved) PrintNotice(saved.error().message + "\n");
+    const InterruptScope between_statements(session_);
     for (const ScriptStatement& statement : statements) {
+      if (between_statements.interrupted()) return;
       const auto outcome = RunStatement(session_, statement, format_);
       if (!outcome) {
         if (outcome.error().kind == ErrorKind::kCancelled) PrintNotice("\n");  // After the terminal's ^C.
@@ -140,7 +142,7 @@ class Shell {
 }  // namespace
 
 Status RunShell(Session& session, ResultFormat format, bool timer) {
-  const InterruptScope between_statements(session);
+  const InterruptScope keep_running(session);
   return Shell(session, format, timer).Run();
 }
 

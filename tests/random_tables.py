@@ -10,7 +10,7 @@ WORDS = [
     "",
     "a",
     "ab",
-    "Ab",
+    "п",
     "é",
     "日本",
     "it's",
@@ -22,7 +22,7 @@ WORDS = [
     "\\",
     "\n",
     "https://example.org/",
-    "zz",
+    "Z\x7f",
 ]
 FIRST_DAY, LAST_DAY = -719_528, 2_932_896
 DAY_MICROS = 86_400_000_000
@@ -122,6 +122,7 @@ KINDS = {
     "c_string": Kind(
         "STRING", 0, 2**40, spell_words, ("NULL", "\\N", "\U0010ffff", "z" * 300, "z" * 300 + "a")
     ),
+    "c_page": Kind("STRING", 0, 10**6, lambda number: f"<p>{number}</p>" + "<br>filler" * 13),
     "c_binary": Kind("VARBINARY", 0, 2**70, spell_bytes, ("\\xFF" * 40, "\\x00\\x00")),
 }
 

@@ -39,7 +39,7 @@ LAYOUTS = [
 
 def random_rows(dice, ids):
     """`part` and `name` follow from `id`, so that a repeated id is a repeated key in every layout."""
-    keys = [[str(n) for n in ids], [str(n // 7 % 100 - 10) for n in ids], [f"n{n % 1000}" for n in ids]]
+    keys = [[str(n) for n in ids], [str(n // 7 % 100 - 10) for n in ids], [f"n{n % 997}" for n in ids]]
     return list(zip(*keys, *(random_column(dice, kind, len(ids)) for kind in KINDS.values()), strict=True))
 
 
@@ -52,6 +52,8 @@ def write_csv(file, rows):
 
 
 def for_duckdb(query):
+    # Without ESCAPE, DuckDB fails on patterns such as 'п_'.
+    query = re.sub(r" LIKE '([^']|'')*'", r"\g<0> ESCAPE '^'", query)
     return re.sub(r"(?<!\w)x('[0-9A-F]*')", r"from_hex(\1)", query)
 
 
@@ -185,16 +187,33 @@ class Queries:
         """A join condition. Only `id` may join two large tables: other columns can be constant."""
         name = self.column() if other == "d" else "id"
         twin = self.dice.choice(INTEGERS) if other == "d" and name in INTEGERS[1:] else name
-        operator = self.dice.choice(["="] * 9 + ["IS NOT DISTINCT FROM"])
+        operator = self.dice.choice(["="] * 9 + ["IS NOT DISTINCT FROM"] + ["<", ">="] * (other == "d"))
         second = self.column()
         return f"t.{name} {operator} o.{twin}" + self.dice.choice(
             ["", "", "", f" AND t.{second} = o.{second}"]
         )
 
+    def source(self):
+        """Rows like those of `t`, behind steps that a join's filter must pass or must not."""
+        name, some = self.column(), f"SELECT * FROM t WHERE {self.filter('t')}"
+        kind = self.dice.choice(["INNER", "LEFT", "RIGHT", "FULL"])
+        joined = f"t {kind} JOIN (SELECT * FROM d AS o WHERE {self.filter('o')}) AS o ON t.id = o.id"
+        choices = [
+            f"{some} UNION ALL SELECT * FROM t WHERE {self.filter('t')}",
+            f"SELECT t.* FROM {joined}",
+            f"SELECT o.* FROM {joined}",
+            f"SELECT * FROM t WHERE t.id IN (SELECT id FROM t ORDER BY {name}, id LIMIT 5000)",
+            f"SELECT DISTINCT * FROM ({some} AND t.id % 5 = 0) AS t",
+            f"{some} ORDER BY id, {', '.join(KINDS)} LIMIT 3000",
+            f"{some} QUALIFY rank() OVER (PARTITION BY {name} ORDER BY id) <= 3",
+        ]
+        return "t" if self.dice.random() < 0.6 else f"({self.dice.choice(choices)}) AS t"
+
     def next(self):
         dice, name = self.dice, self.column()
         other, maybe_not = dice.choice(["d", "d", "t"]), dice.choice(["", "NOT "])
         source = f"FROM t WHERE {self.filter('t')}"
+        probe = f"FROM {self.source()} WHERE {self.filter('t')}"
         match dice.choice(
             ["total", "total", "whole", "rows", "group", "top", "join", "join", "exists", "in"]
         ):
@@ -213,15 +232,15 @@ class Queries:
             case "join":
                 kind = dice.choice(["INNER", "INNER", "INNER", "LEFT", "RIGHT", "FULL"])
                 return (
-                    f"SELECT count(*), sum(t.id), sum(o.id), max(t.{name}) FROM t {kind} JOIN "
-                    f"(SELECT * FROM {other} AS o WHERE {self.filter('o')}) AS o ON {self.match(other)} "
-                    f"WHERE {self.filter('t')}"
+                    f"SELECT count(*), sum(t.id), sum(o.id), max(t.{name}) FROM {self.source()} "
+                    f"{kind} JOIN (SELECT * FROM {other} AS o WHERE {self.filter('o')}) AS o "
+                    f"ON {self.match(other)} WHERE {self.filter('t')}"
                 )
             case "exists":
                 inner = f"SELECT 1 FROM {other} AS o WHERE {self.match(other)} AND {self.filter('o')}"
-                return f"SELECT count(*), sum(t.id) {source} AND {maybe_not}EXISTS ({inner})"
+                return f"SELECT count(*), sum(t.id) {probe} AND {maybe_not}EXISTS ({inner})"
         inner = f"SELECT o.{name} FROM {other} AS o WHERE {self.filter('o')}"
-        return f"SELECT count(*), sum(t.id) {source} AND t.{name} {maybe_not}IN ({inner})"
+        return f"SELECT count(*), sum(t.id) {probe} AND t.{name} {maybe_not}IN ({inner})"
 
 
 def reader(duckdb_type):
@@ -287,6 +306,6 @@ def test_answers_are_duckdbs(program, db, tmp_path, seed):
         types, expected = duckdb_answer(tables.duckdb, query)
         actual = read_rows(types, printed)
         missing, extra = Counter(expected) - Counter(actual), Counter(actual) - Counter(expected)
-        if missing or extra or (" ORDER BY " in query and actual != expected):
+        if missing or extra or (re.search(r"LIMIT [^)]+$", query) and actual != expected):
             wrong.append(f"{for_lechwe(query)}\n  missing {list(missing)[:2]}\n  extra {list(extra)[:2]}")
     assert not wrong, f"{len(wrong)} wrong answers in {db.path}:\n" + "\n".join(sorted(wrong, key=len)[:5])

@@ -7,6 +7,9 @@ import time
 import pexpect
 import pytest
 
+# DuckDB, which other tests import, starts threads. The child does nothing but start the program.
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of forkpty:DeprecationWarning")
+
 PROMPT = "default> "
 CONTINUE = "      -> "
 UP, DOWN, LEFT = "\x1b[A", "\x1b[B", "\x1b[D"

@@ -88,6 +88,10 @@ Error CauseOf(const duckdb::ErrorData& error) {
     return {ErrorKind::kUnsupported,
             std::format("the function {} is not supported", name.empty() ? QuotedIn(message) : name)};
   }
+  // DuckDB would go on to suggest tables of its own.
+  if (error.Type() == ExceptionType::CATALOG && Detail(error, "type") == "Table") {
+    return {ErrorKind::kNotFound, std::format("table \"{}\" does not exist", name)};
+  }
   if (subtype == "NO_MATCHING_FUNCTION") {
     return {ErrorKind::kInvalid,
             std::format("{} does not take these arguments: {}", name, Detail(error, "call"))};

@@ -47,7 +47,12 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"array_position", 2, "CASE WHEN $1 IS NOT NULL THEN coalesce(list_position($1, $2), 0) END"},
     {"array_contains", 2, "array_position($1, $2) > 0"},
     {"array_append", 2, "CASE WHEN $1 IS NOT NULL THEN list_append($1, $2) END"},
-    {"array_distinct", 1, R"(list_filter($1, lambda "$item", "$at": list_position($1, "$item") = "$at"))"},
+    // Keeps the first of each run in sorted order. The outer lambdas name values, so that each is computed
+    // once.
+    {"array_distinct", 1,
+     "list_transform([$1], lambda a: list_transform("
+     "[list_grade_up(list_transform(a, lambda x, i: row(x, i)))], lambda g: list_select(a, list_sort("
+     "list_filter(g, lambda p, i: i = 1 OR a[p] IS DISTINCT FROM a[g[i - 1]]))))[1])[1]"},
     {"array_join", 2, "CASE WHEN $1 IS NOT NULL THEN coalesce(concat_ws($2, $1), '') END"},
     {"array_slice", 2, "array_slice($1, $2, len($1))"},
     {"array_slice", 3,

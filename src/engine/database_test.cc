@@ -139,7 +139,7 @@ TEST_F(DatabaseTest, RoutingNamesEachBadRowsColumnAndCause) {
 TEST_F(DatabaseTest, ScansPrunePartitionsAndSegments) {
   for (const int id : {1, 50, 150}) Must(LoadRows(*database_, "t", {Note(id, "")}));
   const std::vector predicates = {Predicate::Range(1, {Int128{40}}, {Int128{100}, false})};
-  EXPECT_EQ(Must(TableScan::Plan(*table(), std::nullopt, predicates, 1)).counts().ToString(),
+  EXPECT_EQ(Must(TableScan::Plan(*table(), std::nullopt, predicates)).counts().ToString(),
             "1 of 2 partitions, 1 of 1 tablets, 1 of 2 segments");
 }
 
@@ -162,6 +162,19 @@ TEST_F(DatabaseTest, SmallLoadsAreMergedSoThatVersionsStaySmall) {
     expect_rows();
     EXPECT_EQ(Files(".meta").size(), metadata.version - metadata.compact_version + 2);
   }
+}
+
+TEST_F(DatabaseTest, RecoveryLeavesOtherPeoplesFilesAlone) {
+  Must(LoadRows(*database_, "t", {Note(1, "a")}));
+  const std::string segment = Files(".dat").front();
+  for (const std::string_view after : {"db10001", "/10002", "/10003", "0000000000002717"}) {
+    const Path copy = std::string(segment).insert(segment.rfind(after) + after.size(), " copy");
+    Must(machine_.disk().MakeDirectories(copy.parent_path()));
+    Must(machine_.disk().Link(segment, copy));
+  }
+  database_.reset();
+  database_ = Must(Database::Open(machine_.get(), "db"));
+  EXPECT_EQ(Files(".dat").size(), 5);
 }
 
 TEST_F(DatabaseTest, ALongLogIsCutBehindACheckpoint) {

@@ -18,7 +18,7 @@ Result<Contents> ContentsOf(const Database& database) {
   return contents;
 }
 
-Step LoadStep(std::vector<Row> rows) {
+Step LoadStep(const std::vector<Row>& rows) {
   return [=](Database& database) {
     return LoadRows(database, "a", rows).transform([](const LoadSummary& /*summary*/) {});
   };
@@ -97,7 +97,7 @@ TEST_P(FaultTest, EachChangeIsWholeOrAbsentAndLeavesNothingBehind) {
     stop();
     // Recovery is interrupted too.
     disk.FailAllAfter(machine.get().random.Next() % 120);
-    (void)Database::Open(machine.get(), "db");
+    std::ignore = Database::Open(machine.get(), "db");
     stop();
 
     const std::unique_ptr<Database> database = Must(Database::Open(machine.get(), "db"));

@@ -31,9 +31,7 @@ class ColumnChecker {
   }
 
  private:
-  void Reject(size_t row, std::string reason) {
-    rejected_.try_emplace(row, row, position_, std::move(reason));
-  }
+  void Reject(size_t row, const std::string& reason) { rejected_.try_emplace(row, row, position_, reason); }
 
   template <class IsBad, class Describe>
   void RejectEach(IsBad is_bad, Describe describe) {

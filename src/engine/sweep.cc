@@ -70,14 +70,6 @@ class Inventory {
   Names unreadable_;
 };
 
-// Files that somebody else put there, such as copies, are not ours to delete.
-bool IsOurs(std::string_view name, std::string_view root) {
-  const std::string_view rest = name.substr(root.size());
-  if (rest.starts_with("catalog/")) return rest.ends_with(kCheckpointSuffix);
-  return rest.starts_with("db") && (rest.ends_with(kSegmentSuffix) || rest.ends_with(kRedoSuffix) ||
-                                    rest.ends_with(kMetadataSuffix) || rest.ends_with(kTransactionLogSuffix));
-}
-
 }  // namespace
 
 Status SweepLeftovers(const State& state) {
@@ -94,7 +86,9 @@ Status SweepLeftovers(const State& state) {
   std::string deleted;
   for (const ObjectInfo& object : TRY(store.List(root.name()))) {
     const std::string_view leftover = inventory.LeftoverOf(object.name, root.name().size());
-    if (leftover.empty() || leftover == deleted || !IsOurs(object.name, root.name())) continue;
+    // Files that somebody else put there, such as copies, are not ours to delete.
+    if (leftover.empty() || leftover == deleted || !IsLayoutName(object.name.substr(root.name().size())))
+      continue;
     TRY(leftover.ends_with('/') ? store.DeleteFolder(leftover) : store.Delete(leftover));
     deleted = leftover;
   }

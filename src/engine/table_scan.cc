@@ -1,6 +1,7 @@
 #include "engine/table_scan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "catalog/partitioner.h"
 
@@ -11,6 +12,7 @@ namespace {
 constexpr size_t kMorselsPerThread = 8;
 constexpr size_t kMinMorselPages = 2;
 constexpr size_t kMaxMorselPages = 64;
+constexpr size_t kOrderedMorselPages = 4;
 
 }  // namespace
 
@@ -20,7 +22,7 @@ std::string PruningCounts::ToString() const {
 }
 
 Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::vector<size_t>>& partitions,
-                                  std::span<const Predicate> predicates, size_t threads) {
+                                  std::span<const Predicate> predicates) {
   const TableDefinition& definition = table.definition();
   const Partitioner partitioner(definition);
   const std::optional<uint32_t> only_bucket = partitioner.BucketOf(predicates);
@@ -37,7 +39,6 @@ Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::v
       TRY(scan.AddTablet(table.tablets()[(partition * definition.buckets) + bucket], predicates));
     }
   }
-  scan.CutMorsels(threads);
   return scan;
 }
 
@@ -59,15 +60,39 @@ Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> p
   return {};
 }
 
-void TableScan::CutMorsels(size_t threads) {
-  size_t pages = 0;
-  for (const Morsel& segment : morsels_) pages += segment.end_page;
-  const size_t step = std::clamp(pages / (threads * kMorselsPerThread), kMinMorselPages, kMaxMorselPages);
+void TableScan::Cut(size_t pages) {
   for (const Morsel& segment : std::exchange(morsels_, {})) {
-    for (size_t first = 0; first < segment.end_page; first += step) {
-      morsels_.push_back({segment.segment, segment.reader, first, std::min(first + step, segment.end_page)});
+    for (size_t first = 0; first < segment.end_page; first += pages) {
+      morsels_.push_back({segment.segment, segment.reader, first, std::min(first + pages, segment.end_page)});
     }
   }
+}
+
+void TableScan::CutFor(size_t threads) {
+  size_t pages = 0;
+  for (const Morsel& segment : morsels_) pages += segment.end_page;
+  Cut(std::clamp(pages / (threads * kMorselsPerThread), kMinMorselPages, kMaxMorselPages));
+}
+
+Status TableScan::CutInOrderOf(ColumnId column, bool is_descending) {
+  Cut(kOrderedMorselPages);
+  const auto precedes = [is_descending](const Value* a, const Value* b) {
+    return is_descending ? Compare(*a, *b) > 0 : Compare(*a, *b) < 0;
+  };
+  std::vector<std::pair<const Value*, Morsel>> ranked;
+  for (const Morsel& morsel : morsels_) {
+    const std::vector<PageRef>& pages = TRY(morsel.reader->FindColumn(column))->pages;
+    const auto extreme_of = [&](size_t page) {
+      return is_descending ? &pages[page].zone.max : &pages[page].zone.min;
+    };
+    ranked.emplace_back(std::ranges::min(std::views::iota(morsel.first_page, morsel.end_page) |
+                                             std::views::transform(extreme_of),
+                                         precedes),
+                        morsel);
+  }
+  std::ranges::stable_sort(ranked, precedes, [](const auto& entry) { return entry.first; });
+  morsels_.assign_range(std::views::values(ranked));
+  return {};
 }
 
 }  // namespace lechwe

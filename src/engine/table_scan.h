@@ -28,15 +28,21 @@ class TableScan {
  public:
   // Looks at the given partitions, by ascending position, or at all of them.
   static Result<TableScan> Plan(const Table& table, const std::optional<std::vector<size_t>>& partitions,
-                                std::span<const Predicate> predicates, size_t threads);
+                                std::span<const Predicate> predicates);
 
-  // In stored order.
+  // Cuts the morsels so that this many threads can share them.
+  void CutFor(size_t threads);
+  // Cuts them small, and puts first those with the column's least values, or its greatest. A search for the
+  // top rows then soon has a bound that prunes the rest.
+  Status CutInOrderOf(ColumnId column, bool is_descending);
+
+  // Whole segments in stored order, until they are cut.
   const std::vector<Morsel>& morsels() const { return morsels_; }
   const PruningCounts& counts() const { return counts_; }
 
  private:
   Status AddTablet(const TabletAt& tablet, std::span<const Predicate> predicates);
-  void CutMorsels(size_t threads);
+  void Cut(size_t pages);
 
   std::vector<std::shared_ptr<const TabletVersion>> versions_;
   std::vector<Morsel> morsels_;

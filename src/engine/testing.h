@@ -34,7 +34,8 @@ inline Result<std::vector<Row>> ScanRows(const Table& table, const std::vector<P
   const Schema& schema = table.definition().schema;
   std::vector<ColumnId> columns;
   for (const ColumnSchema& column : schema.columns) columns.push_back(column.id);
-  const TableScan scan = TRY(TableScan::Plan(table, std::nullopt, predicates, 1));
+  TableScan scan = TRY(TableScan::Plan(table, std::nullopt, predicates));
+  scan.CutFor(1);
   Scanner scanner(schema, columns, predicates);
   std::vector<Row> rows;
   for (const Morsel& morsel : scan.morsels()) {

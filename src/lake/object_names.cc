@@ -1,8 +1,27 @@
 #include "lake/object_names.h"
 
+#include <algorithm>
+#include <array>
 #include <format>
 
 namespace lechwe {
+namespace {
+
+// In a pattern, # is a decimal number, and % a run of hexadecimal digits and hyphens.
+bool Matches(std::string_view name, std::string_view pattern) {
+  for (const char wanted : pattern) {
+    const std::string_view run = wanted == '#'   ? "0123456789"
+                                 : wanted == '%' ? "0123456789abcdefABCDEF-"
+                                                 : "";
+    const size_t length =
+        run.empty() ? (name.starts_with(wanted) ? 1 : 0) : std::min(name.find_first_not_of(run), name.size());
+    if (length == 0) return false;
+    name.remove_prefix(length);
+  }
+  return name.empty();
+}
+
+}  // namespace
 
 std::string DatabaseFolderName(Id database) { return std::format("db{}/", database); }
 
@@ -22,6 +41,13 @@ std::string TransactionLogName(Id tablet, Id transaction) {
 
 std::string CheckpointName(uint64_t number) {
   return std::format("catalog/{:016X}{}", number, kCheckpointSuffix);
+}
+
+bool IsLayoutName(std::string_view name) {
+  static constexpr std::array kPatterns = {"catalog/%.checkpoint", "db#/#/#/data/%_%.dat",
+                                           "db#/#/#/data/%_%.redo", "db#/#/#/meta/%_%.meta",
+                                           "db#/#/#/log/%_%.log"};
+  return std::ranges::any_of(kPatterns, [name](std::string_view pattern) { return Matches(name, pattern); });
 }
 
 }  // namespace lechwe

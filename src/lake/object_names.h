@@ -32,4 +32,7 @@ std::string MetadataName(Id tablet, uint64_t version);
 std::string TransactionLogName(Id tablet, Id transaction);
 std::string CheckpointName(uint64_t number);
 
+// Whether the functions above could have made this name, which follows the cluster's folder.
+bool IsLayoutName(std::string_view name);
+
 }  // namespace lechwe

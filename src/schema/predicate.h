@@ -32,8 +32,8 @@ struct IntegerTest {
   void Test(const Column& values, uint64_t* verdicts) const;
 };
 
-// Sets bit i of `verdicts` to whether row i passes; no row is NULL. It sees stored values that no row of the
-// result holds, so it must accept any, and need not be thread-safe.
+// Sets bit i of `verdicts` to whether row i passes; no row is NULL. It may see the values of live rows that
+// other predicates reject. It need not be thread-safe.
 using ValueCallback = std::function<void(const Column& values, uint64_t* verdicts)>;
 
 enum class Coverage : uint8_t { kNone, kSome, kAll };
@@ -64,6 +64,8 @@ class Predicate {
   // A hint may be skipped: the scan's reader tests the rows again.
   bool is_hint() const { return is_hint_; }
   void set_hint(bool is_hint) { is_hint_ = is_hint; }
+
+  bool is_callback() const { return members<ValueCallback>() != nullptr; }
 
   // Null unless every row that passes holds this one value.
   const Value* OnlyValue() const;

@@ -39,6 +39,8 @@ struct PackedBlock {
   using Word = std::conditional_t<(sizeof(T) <= 4), uint32_t, std::make_unsigned_t<T>>;
   using StoredBase = std::conditional_t<(sizeof(T) <= 8), int64_t, Int128>;
 
+  static Word ToWord(T value) { return static_cast<std::make_unsigned_t<T>>(value); }
+
   explicit PackedBlock(Block block)
       : base(static_cast<T>(LoadUnaligned<StoredBase>(block.body()))),
         step(LoadUnaligned<uint64_t>(block.body() + sizeof(StoredBase))),

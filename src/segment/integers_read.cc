@@ -20,7 +20,7 @@ void ReadAllThenPick(Block block, const Picks& picks, T* out) {
 template <class T>
 void ReadPacked(const PackedBlock<T> block, const Picks& picks, T* out) {
   using Word = PackedBlock<T>::Word;
-  const auto base = static_cast<Word>(block.base);
+  const Word base = PackedBlock<T>::ToWord(block.base);
   const auto step = static_cast<Word>(block.step);
   const size_t count = picks.count();
   if (block.width == 0) {
@@ -52,8 +52,9 @@ void ReadDelta(Block block, const Picks& picks, T* out) {
     ReadIntegers(deltas, picks, out);
     std::array<T, kDeltaStride + kernels::kLanes> first;
     ReadIntegers(anchors, Picks::All(1), first.data());
-    auto sum = static_cast<Word>(out[0] = first[0]);
-    for (size_t i = 1; i < block.count(); ++i) out[i] = static_cast<T>(sum += static_cast<Word>(out[i]));
+    out[0] = first[0];
+    Word sum = 0;
+    for (size_t i = 0; i < block.count(); ++i) out[i] = static_cast<T>(sum += PackedBlock<T>::ToWord(out[i]));
     return;
   }
   if (IsDense(picks, block.count(), 2 * kDeltaStride)) return ReadAllThenPick(block, picks, out);
@@ -65,7 +66,9 @@ void ReadDelta(Block block, const Picks& picks, T* out) {
     const size_t steps = row % kDeltaStride;
     std::iota(rows.begin(), rows.begin() + steps, row - steps + 1);
     ReadIntegers(deltas, Picks({rows.data(), steps}), terms.data() + 1);
-    *out++ = static_cast<T>(std::accumulate(terms.begin(), terms.begin() + steps + 1, Word{0}));
+    Word sum = 0;
+    for (size_t i = 0; i <= steps; ++i) sum += PackedBlock<T>::ToWord(terms[i]);
+    *out++ = static_cast<T>(sum);
   }
 }
 

@@ -184,7 +184,7 @@ double Page::FilterCost(const Predicate& predicate) const {
   return block_ ? CostOf(*block_, IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt) : 0;
 }
 
-void Page::Filter(const Predicate& predicate, Selection& selection) const {
+void Page::Filter(const Predicate& predicate, Selection& selection, bool has_dead_rows) const {
   const bool keeps_nulls = predicate.matches_null() && zone_->nulls > 0;
   if (!block_) {
     if (!keeps_nulls) selection.Clear();
@@ -202,7 +202,8 @@ void Page::Filter(const Predicate& predicate, Selection& selection) const {
   } else if (coverage == Coverage::kSome && selection.count() > 0) {
     const Condition condition{IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt,
                               &predicate};
-    FilterBlock(*block_, layout_, condition, selection);
+    (has_dead_rows && predicate.is_callback() ? FilterDecoded : FilterBlock)(*block_, layout_, condition,
+                                                                             selection);
   }
 
   if (keeps_nulls) {

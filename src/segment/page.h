@@ -29,8 +29,10 @@ class Page {
   // Appends the page's dictionary to `entries`, and for each picked row its entry's position to `codes`.
   void ReadCoded(const Picks& picks, Column& entries, uint32_t* codes) const;
 
-  // Keeps the selected rows that pass. Works on the encoded form where the encoding allows.
-  void Filter(const Predicate& predicate, Selection& selection) const;
+  // Keeps the selected rows that pass. Works on the encoded form where the encoding allows, which
+  // tests the values of other rows too; but a callback, which may fail, is never shown those of a page with
+  // dead rows.
+  void Filter(const Predicate& predicate, Selection& selection, bool has_dead_rows = false) const;
   // Roughly what Filter costs for each row, where comparing a packed code costs 1.
   double FilterCost(const Predicate& predicate) const;
 

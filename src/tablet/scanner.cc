@@ -95,6 +95,7 @@ bool Scanner::IsPruned(size_t page) {
 }
 
 Status Scanner::ApplyFilters(size_t page) {
+  const bool has_dead_rows = selection_.count() < selection_.size();
   for (Filter* filter : order_) {
     if (selection_.count() == 0) break;
     if (filter->coverage == Coverage::kAll) continue;
@@ -104,7 +105,7 @@ Status Scanner::ApplyFilters(size_t page) {
     }
     const Page values = TRY(filter->cursor->Seek(page));
     filter->rows_in = (kMemory * filter->rows_in) + static_cast<double>(selection_.count());
-    values.Filter(filter->predicate, selection_);
+    values.Filter(filter->predicate, selection_, has_dead_rows);
     filter->rows_out = (kMemory * filter->rows_out) + static_cast<double>(selection_.count());
     filter->cost = values.FilterCost(filter->predicate);
     if (filter->predicate.is_hint() && filter->rows_in >= kRowsToJudge &&

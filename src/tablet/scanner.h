@@ -51,10 +51,8 @@ class Scanner {
  public:
   Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates);
 
-  // For a condition that tightens during the scan. It applies from the next morsel on.
-  void ReplacePredicate(size_t index, Predicate predicate) {
-    filters_[index].predicate = std::move(predicate);
-  }
+  // For a condition that tightens during the scan.
+  void ReplaceLastPredicate(Predicate predicate) { filters_.back().predicate = std::move(predicate); }
 
   Status Start(const Morsel& morsel);
 

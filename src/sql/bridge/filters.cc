@@ -51,7 +51,7 @@ Predicate FromExpression(duckdb::ClientContext& context, const ColumnSchema& col
   Column null(column.type.layout());
   null.AppendNull();
   uint64_t matches_null = 0;
-  (*test)(null, &matches_null);
+  if (column.nullable) (*test)(null, &matches_null);
   return Predicate::Callback(
       column.id, [test](const Column& values, uint64_t* verdicts) { (*test)(values, verdicts); },
       matches_null != 0);
@@ -86,53 +86,45 @@ bool ListValues(const TableFilter& filter, std::vector<Value>& values) {
   }
 }
 
-// The bound in `bound`, or in `IS NULL OR bound`.
-std::optional<MovingBound> FindMovingBound(const TableFilter& filter) {
-  if (filter.filter_type == TableFilterType::DYNAMIC_FILTER) {
-    return MovingBound{0, filter.Cast<duckdb::DynamicFilter>().filter_data, false};
-  }
-  if (filter.filter_type != TableFilterType::CONJUNCTION_OR) return std::nullopt;
-  const auto& children = filter.Cast<duckdb::ConjunctionOrFilter>().child_filters;
-  if (children.size() != 2 || children[0]->filter_type != TableFilterType::IS_NULL) return std::nullopt;
-  std::optional<MovingBound> bound = FindMovingBound(*children[1]);
-  if (bound) bound->matches_null = true;
-  return bound;
+bool HoldsTopBound(const TableFilter& filter) {
+  if (filter.filter_type != TableFilterType::CONJUNCTION_OR)
+    return filter.filter_type == TableFilterType::DYNAMIC_FILTER;
+  return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
+                             [](const auto& child) { return HoldsTopBound(*child); });
 }
 
 }  // namespace
 
-std::optional<Predicate> MovingBound::Current(ColumnId column) const {
-  if (!source || !source->initialized) return std::nullopt;
+Predicate TopBound::Current() const {
   const std::scoped_lock lock(source->lock);
-  std::optional<Predicate> bound = FromComparison(column, *source->filter);
-  if (bound) {
-    bound->set_matches_null(matches_null);
-    bound->set_hint(true);
-  }
-  return bound;
+  const std::optional<Predicate> bound =
+      source->initialized ? FromComparison(column, *source->filter) : std::nullopt;
+  Predicate predicate = bound.value_or(Predicate::IsNotNull(column));
+  predicate.set_matches_null(nulls_first || !bound);
+  return predicate;
 }
 
-void ScanFilters::Add(const Predicate& predicate) {
-  for (size_t i = 0; i < predicates.size(); ++i) {
-    const bool is_moving = std::ranges::contains(moving_bounds, i, &MovingBound::predicate);
-    if (!is_moving && predicates[i].Absorb(predicate)) return;
+void AddPredicate(std::vector<Predicate>& predicates, const Predicate& predicate) {
+  for (Predicate& other : predicates) {
+    if (other.Absorb(predicate)) return;
   }
   predicates.push_back(predicate);
 }
 
-void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column, const TableFilter& filter,
-                      bool is_hint) {
+void AddFilter(std::vector<Predicate>& predicates, duckdb::ClientContext& context, const ColumnSchema& column,
+               const TableFilter& filter, bool is_hint) {
+  // Both are optional, and the pushdown pass has put its own in their place where that is safe.
+  if (filter.filter_type == TableFilterType::BLOOM_FILTER || HoldsTopBound(filter)) return;
   std::optional<Predicate> predicate;
   switch (filter.filter_type) {
     case TableFilterType::CONJUNCTION_AND:
       for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters)
-        Add(context, column, *child, is_hint);
+        AddFilter(predicates, context, column, *child, is_hint);
       return;
     case TableFilterType::OPTIONAL_FILTER:
       if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter)
-        Add(context, column, *child, true);
+        AddFilter(predicates, context, column, *child, true);
       return;
-    case TableFilterType::BLOOM_FILTER: return;  // Always optional, and our join filters do its job.
     case TableFilterType::CONSTANT_COMPARISON:
       predicate = FromComparison(column.id, filter.Cast<duckdb::ConstantFilter>());
       break;
@@ -140,18 +132,11 @@ void ScanFilters::Add(duckdb::ClientContext& context, const ColumnSchema& column
     case TableFilterType::IS_NOT_NULL: predicate = Predicate::IsNotNull(column.id); break;
     default: break;
   }
-  if (std::optional<MovingBound> bound = FindMovingBound(filter)) {
-    bound->predicate = predicates.size();
-    moving_bounds.push_back(*std::move(bound));
-    predicates.push_back(Predicate::IsNotNull(column.id));
-    predicates.back().set_matches_null(true);
-    return;
-  }
   if (std::vector<Value> values; !predicate && ListValues(filter, values))
     predicate = Predicate::In(column.id, std::move(values));
   if (!predicate) predicate = FromExpression(context, column, filter);
   predicate->set_hint(is_hint);
-  Add(*predicate);
+  AddPredicate(predicates, *predicate);
 }
 
 }  // namespace lechwe

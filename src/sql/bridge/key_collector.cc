@@ -64,7 +64,8 @@ class PhysicalKeyCollector final : public duckdb::PhysicalOperator {
     }
     local.keys.Reset();
     local.executor.Execute(input, local.keys);
-    if ((shared.rows += input.size()) > max_keys_) local.seen->keys.clear();
+    shared.rows += input.size();
+    if (shared.rows > max_keys_) local.seen->keys.clear();
     switch (key_->return_type.InternalType()) {
       case PhysicalType::INT8: Add<int8_t>(local.keys, *local.seen); break;
       case PhysicalType::INT16: Add<int16_t>(local.keys, *local.seen); break;

@@ -10,6 +10,7 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_set_operation.hpp>
+#include <duckdb/planner/operator/logical_top_n.hpp>
 
 #include "sql/bridge/duck_types.h"
 #include "sql/bridge/key_collector.h"
@@ -64,7 +65,18 @@ std::optional<ColumnBinding> ColumnBehind(const Expression& expression) {
 struct ScannedColumn {
   ScanBinding* scan;
   const ColumnSchema* column;
+  bool may_add_nulls = false;  // An outer join on the way pads the partners of a dropped row.
 };
+
+bool PadsChild(const LogicalOperator& op, size_t child) {
+  using duckdb::JoinType;
+  if (op.type != LogicalOperatorType::LOGICAL_COMPARISON_JOIN &&
+      op.type != LogicalOperatorType::LOGICAL_DELIM_JOIN)
+    return false;
+  const JoinType type = op.Cast<duckdb::LogicalJoin>().join_type;
+  return type == JoinType::OUTER ||
+         (child == 0 ? type == JoinType::RIGHT : type == JoinType::LEFT || type == JoinType::SINGLE);
+}
 
 // Finds the scans that a column of `op` comes from, along paths on which dropping a row early can only remove
 // output rows with its value, or add rows with NULL there. So not through a limit or a window.
@@ -104,7 +116,12 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
     case LogicalOperatorType::LOGICAL_DELIM_JOIN:
     case LogicalOperatorType::LOGICAL_CROSS_PRODUCT:
     case LogicalOperatorType::LOGICAL_EXTENSION_OPERATOR:
-      for (const auto& child : op.children) TraceToScans(*child, column, found);
+      for (size_t child = 0; child < op.children.size(); ++child) {
+        const size_t known = found.size();
+        TraceToScans(*op.children[child], column, found);
+        for (ScannedColumn& target : std::span(found).subspan(known))
+          target.may_add_nulls |= PadsChild(op, child);
+      }
       return;
     default: return;
   }
@@ -170,6 +187,21 @@ void TrimDuckFilters(duckdb::LogicalComparisonJoin& join) {
   if (!has_inequality || !is_safe) join.filter_pushdown->probe_info.clear();
 }
 
+// DuckDB's own use of this bound is dropped: it reaches below limits and outer joins, which changes the
+// answer.
+void PushTopBound(duckdb::LogicalTopN& top) {
+  if (!top.dynamic_filter) return;
+  const duckdb::BoundOrderByNode& order = top.orders.front();
+  bool is_used = false;
+  for (const ScannedColumn& target : ScansBehind(*top.children[0], *order.expression)) {
+    if (target.may_add_nulls || order.expression->return_type != ToDuckType(target.column->type)) continue;
+    target.scan->top_bound = {target.column->id, order.type == duckdb::OrderType::DESCENDING,
+                              order.null_order == duckdb::OrderByNullType::NULLS_FIRST, top.dynamic_filter};
+    is_used = true;
+  }
+  if (!is_used) top.dynamic_filter = nullptr;
+}
+
 struct Place {
   bool is_explained = false;
   bool is_repeated = false;  // Under a recursive query, whose joins run many times.
@@ -182,6 +214,8 @@ void Visit(duckdb::ClientContext& context, LogicalOperator& op, Place place) {
   if (op.type == LogicalOperatorType::LOGICAL_COMPARISON_JOIN) {
     TrimDuckFilters(op.Cast<duckdb::LogicalComparisonJoin>());
     if (!place.is_repeated) PushJoinKeys(op.Cast<duckdb::LogicalComparisonJoin>());
+  } else if (op.type == LogicalOperatorType::LOGICAL_TOP_N && !place.is_repeated) {
+    PushTopBound(op.Cast<duckdb::LogicalTopN>());
   } else if (ScanBinding* scan = BindingOf(op); scan != nullptr && place.is_explained) {
     PlanPruning(context, *scan, op.Cast<duckdb::LogicalGet>().table_filters);
   }

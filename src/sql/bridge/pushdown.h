@@ -4,7 +4,7 @@
 
 namespace lechwe {
 
-// Adds the optimizer pass that hands each join's build-side keys to the scans that feed its other side.
+// Adds the optimizer pass that hands scans the keys of joins and the bounds of top-N sorts above them.
 void RegisterPushdown(duckdb::DBConfig& config);
 
 }  // namespace lechwe

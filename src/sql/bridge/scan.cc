@@ -9,7 +9,6 @@
 
 #include "engine/table_scan.h"
 #include "sql/bridge/attach.h"
-#include "sql/bridge/filters.h"
 #include "sql/bridge/statistics.h"
 #include "sql/bridge/vectors.h"
 
@@ -20,16 +19,20 @@ using duckdb::ClientContext;
 using duckdb::unique_ptr;
 using Lines = duckdb::InsertionOrderPreservingMap<std::string>;
 
-ScanFilters TranslateFilters(ClientContext& context, const duckdb::TableFunctionInitInput& input,
-                             std::span<const Predicate> join_filters) {
-  const Schema& schema = input.bind_data->Cast<ScanBinding>().table->definition().schema;
-  ScanFilters filters;
+// A top bound comes last.
+std::vector<Predicate> PredicatesOf(ClientContext& context, const duckdb::TableFunctionInitInput& input,
+                                    std::span<const Predicate> join_filters) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  const Schema& schema = binding.table->definition().schema;
+  std::vector<Predicate> predicates;
   if (input.filters) {
-    for (const auto& [index, filter] : input.filters->filters)
-      filters.Add(context, schema.columns[input.column_ids[index]], *filter);
+    for (const auto& [index, filter] : input.filters->filters) {
+      AddFilter(predicates, context, schema.columns[input.column_ids[index]], *filter);
+    }
   }
-  for (const Predicate& predicate : join_filters) filters.Add(predicate);
-  return filters;
+  for (const Predicate& predicate : join_filters) AddPredicate(predicates, predicate);
+  if (binding.top_bound) predicates.push_back(binding.top_bound->Current());
+  return predicates;
 }
 
 // What the threads of one scan share.
@@ -50,11 +53,11 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
 class ThreadScan final : public duckdb::LocalTableFunctionState {
  public:
   // `outputs` has the position of each column to return; one past the schema stands for "no column".
-  ThreadScan(const Schema& schema, std::vector<size_t> outputs, ScanFilters filters)
-      : schema_(schema),
+  ThreadScan(const ScanBinding& binding, std::vector<size_t> outputs, std::vector<Predicate> predicates)
+      : schema_(binding.table->definition().schema),
+        top_bound_(binding.top_bound),
         outputs_(std::move(outputs)),
-        filters_(std::move(filters)),
-        scanner_(schema, StoredOutputs(), filters_.predicates),
+        scanner_(schema_, StoredOutputs(), std::move(predicates)),
         dictionaries_(outputs_.size()) {}
 
   size_t morsel() const { return morsel_; }
@@ -96,6 +99,7 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
   bool NextBatch(ClientContext& context, SharedScan& shared) {
     shown_rows_ = 0;
     while (true) {
+      if (top_bound_) scanner_.ReplaceLastPredicate(top_bound_->Current());
       const bool has_rows = OrThrow(scanner_.Next());
       {
         const std::scoped_lock lock(shared.mutex);
@@ -106,18 +110,13 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
       const size_t next = shared.next_morsel++;
       if (next >= shared.plan.morsels().size()) return false;
       morsel_ = next;
-      for (const MovingBound& bound : filters_.moving_bounds) {
-        if (auto current = bound.Current(filters_.predicates[bound.predicate].column())) {
-          scanner_.ReplacePredicate(bound.predicate, *std::move(current));
-        }
-      }
       OrThrow(scanner_.Start(shared.plan.morsels()[next]));
     }
   }
 
   const Schema& schema_;
+  const std::optional<TopBound>& top_bound_;
   const std::vector<size_t> outputs_;
-  const ScanFilters filters_;
   Scanner scanner_;
   std::vector<duckdb::buffer_ptr<duckdb::VectorChildBuffer>> dictionaries_;
   size_t morsel_ = 0;
@@ -131,9 +130,13 @@ unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context,
   for (const std::shared_ptr<JoinKeys>& keys : binding.join_keys) {
     if (std::optional<Predicate> predicate = keys->Get()) join_filters.push_back(*std::move(predicate));
   }
-  const ScanFilters filters = TranslateFilters(context, input, join_filters);
-  const size_t threads = duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
-  TableScan plan = OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, threads));
+  TableScan plan = OrThrow(
+      TableScan::Plan(*binding.table, binding.partitions, PredicatesOf(context, input, join_filters)));
+  if (const std::optional<TopBound>& top = binding.top_bound) {
+    OrThrow(plan.CutInOrderOf(top->column, top->is_descending));
+  } else {
+    plan.CutFor(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads());
+  }
   return duckdb::make_uniq<SharedScan>(std::move(plan), std::move(join_filters));
 }
 
@@ -144,8 +147,8 @@ unique_ptr<duckdb::LocalTableFunctionState> BeginThread(duckdb::ExecutionContext
   for (const duckdb::idx_t index : input.projection_ids) outputs.push_back(input.column_ids[index]);
   if (outputs.empty()) outputs.assign_range(input.column_ids);
   return duckdb::make_uniq<ThreadScan>(
-      input.bind_data->Cast<ScanBinding>().table->definition().schema, std::move(outputs),
-      TranslateFilters(context.client, input, shared->Cast<SharedScan>().join_filters));
+      input.bind_data->Cast<ScanBinding>(), std::move(outputs),
+      PredicatesOf(context.client, input, shared->Cast<SharedScan>().join_filters));
 }
 
 Lines DescribePlan(duckdb::TableFunctionToStringInput& input) {
@@ -199,11 +202,11 @@ unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer,
 void PlanPruning(ClientContext& context, ScanBinding& binding,
                  const duckdb::TableFilterSet& filters_by_position) {
   const Schema& schema = binding.table->definition().schema;
-  ScanFilters filters;
+  std::vector<Predicate> predicates;
   for (const auto& [position, filter] : filters_by_position.filters)
-    filters.Add(context, schema.columns[position], *filter);
+    AddFilter(predicates, context, schema.columns[position], *filter);
   binding.planned_pruning =
-      OrThrow(TableScan::Plan(*binding.table, binding.partitions, filters.predicates, 1)).counts().ToString();
+      OrThrow(TableScan::Plan(*binding.table, binding.partitions, predicates)).counts().ToString();
 }
 
 duckdb::TableFunction ScanFunction() {

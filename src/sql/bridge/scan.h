@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/snapshot.h"
-#include "schema/predicate.h"
+#include "sql/bridge/filters.h"
 
 namespace lechwe {
 
@@ -55,6 +55,7 @@ struct ScanBinding final : duckdb::TableFunctionData {
   std::shared_ptr<const Table> table;
   std::optional<std::vector<size_t>> partitions;  // By ascending position; all if there is no list.
   std::vector<std::shared_ptr<JoinKeys>> join_keys;
+  std::optional<TopBound> top_bound;
   std::optional<std::string> planned_pruning;  // For EXPLAIN.
 };
 

@@ -76,7 +76,7 @@ def test_json_keeps_types_and_digits(every_type):
         "day": "0000-01-01",
         "moment": "1969-12-31 23:59:59.000250",
         "words": 'a\tb\nc\\d\0e,"f"',
-        "bytes": "0x00FF",
+        "bytes": r"\x00\xFF",
     }
     assert (second["f"], second["price"]) == ("nan", Decimal("123456789012345678901234567890123456.78"))
     assert set(third.values()) == {3, None}

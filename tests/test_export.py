@@ -44,6 +44,22 @@ def test_round_trip(db, tmp_path, table, name, statement, options):
     ) == db.rows("SELECT count(*) FROM t; SELECT 0")
 
 
+def test_json_output_loads_back_as_the_same_bytes(db):
+    db.sql(r"CREATE TABLE t (m VARBINARY); INSERT INTO t VALUES (x'00ff5c41')")
+    db.load("t", "-", input=db.sql("SELECT * FROM t", "--format", "json").stdout)
+    assert db.rows("SELECT hex(m), count(*) FROM t GROUP BY m") == [("00FF5C41", "2")]
+
+
+def test_a_databases_own_files_are_never_replaced(db):
+    db.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
+    files = [file for file in db.path.rglob("*") if file.is_file()]
+    assert len(files) > 4
+    for file in files:
+        assert "part of a database" in db.error(f"COPY t TO '{file}' (FORMAT csv)")
+    db.sql(f"COPY t TO '{db.path}/beside.csv'")
+    assert db.rows("SELECT * FROM t") == [("1",)]
+
+
 @pytest.mark.parametrize("name", ["many.csv", "many.parquet"])
 def test_another_reader_finds_many_rows_in_order(db, tmp_path, name):
     file = tmp_path / name

@@ -232,6 +232,8 @@ class JsonPrinter final : public ResultPrinter {
       out += "null";
     } else if (type.is_text()) {
       AppendString(column.At<std::string_view>(row), out);
+    } else if (type.kind == TypeKind::kVarbinary) {
+      AppendString(EscapeBytes(column.At<std::string_view>(row)), out);
     } else if (type.kind == TypeKind::kBoolean) {
       out += column.At<int8_t>(row) != 0 ? "true" : "false";
     } else {

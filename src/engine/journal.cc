@@ -1,5 +1,8 @@
 #include "engine/journal.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/parallel.h"
 #include "base/uuid.h"
 #include "engine/sweep.h"
@@ -18,6 +21,15 @@ constexpr uint64_t kLogBytesForCheckpoint = 16 << 20;
 constexpr int kReadOnlyAttempts = 20;
 
 }  // namespace
+
+bool IsPartOfADatabase(Disk& disk, const Path& file) {
+  for (Path part = file; part.has_relative_path(); part = part.parent_path()) {
+    const bool is_our_name =
+        std::ranges::contains(std::array{kLockFile, kLogFolder, kStoreFolder}, part.filename());
+    if (is_our_name && disk.List(part.parent_path() / kLogFolder)) return true;
+  }
+  return false;
+}
 
 Journal::Journal(const Environment& environment, const Path& directory, uint64_t cache_bytes)
     : environment_(environment),

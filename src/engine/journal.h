@@ -12,6 +12,9 @@
 
 namespace lechwe {
 
+// Whether `file`, a canonical path, is the lock of some database or lies in its log or store.
+bool IsPartOfADatabase(Disk& disk, const Path& file);
+
 // The durable heart of an open directory: its lock, its log, and the state that the log adds up to.
 class Journal {
  public:

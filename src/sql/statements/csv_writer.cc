@@ -15,7 +15,8 @@ constexpr std::string_view kNumberBytes = "0123456789+-.: aefin";
 // Fewer are not worth waking a thread.
 constexpr size_t kRowsForThread = 1024;
 
-// Keeps the file valid text: \xHH for each byte that is not printable ASCII, and for the backslash.
+}  // namespace
+
 std::string EscapeBytes(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) {
@@ -27,8 +28,6 @@ std::string EscapeBytes(std::string_view bytes) {
   }
   return text;
 }
-
-}  // namespace
 
 CsvFormatter::CsvFormatter(syntax::CsvFormat format) : format_(std::move(format)) {
   for (const char byte : format_.separator + "\"\r\n") special_[static_cast<uint8_t>(byte)] = true;

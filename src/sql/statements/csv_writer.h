@@ -15,6 +15,10 @@
 
 namespace lechwe {
 
+// A VARBINARY value as the text that a load reads back: \xHH for each byte that is not printable ASCII, and
+// for the backslash.
+std::string EscapeBytes(std::string_view bytes);
+
 // Turns a result into RFC 4180 text that `lechwe load` reads back to the same values.
 class CsvFormatter {
  public:

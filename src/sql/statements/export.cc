@@ -4,6 +4,7 @@
 
 #include "base/disk.h"
 #include "base/system_environment.h"
+#include "engine/journal.h"
 #include "sql/statements/csv_writer.h"
 #include "sql/statements/define_table.h"
 #include "sql/statements/excerpt.h"
@@ -16,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The file that a path means. Renaming over a link or a device would destroy it.
-Result<Path> FindTarget(const syntax::Export& request) {
+Result<Path> FindTarget(Disk& disk, const syntax::Export& request) {
   std::error_code error;
   const fs::file_status status = fs::status(request.path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
@@ -30,6 +31,9 @@ Result<Path> FindTarget(const syntax::Export& request) {
   if (!fs::is_directory(target.parent_path(), error)) {
     return Fail(ErrorKind::kNotFound, "cannot export to {}: there is no folder {}", request.path,
                 target.parent_path().string());
+  }
+  if (IsPartOfADatabase(disk, target)) {
+    return Fail(ErrorKind::kInvalid, "cannot export to {}: it is part of a database", request.path);
   }
   return target;
 }
@@ -93,7 +97,7 @@ Outcome Execute(const StatementContext& context, const syntax::Export& request) 
   // The user's files are on the real machine, wherever the database is.
   SystemEnvironment machine;
   const Environment& environment = machine.get();
-  const Path target = TRY(FindTarget(request));
+  const Path target = TRY(FindTarget(environment.disk, request));
   const Path draft = target.parent_path() / std::format(".lechwe-export-{:016x}", environment.random.Next());
   Outcome outcome = WriteAndPublish(context, request, machine, draft, target);
   const Status removed = environment.disk.Remove(draft);

@@ -235,9 +235,7 @@ class DateScanner {
   int weekday_ = 0;  // Monday is 1.
 };
 
-}  // namespace
-
-std::optional<DateTime> DateTimeFromText(std::string_view text) {
+std::optional<DateTime> LocalTimeFromText(std::string_view text) {
   while (!text.empty() && IsSqlSpace(text.back())) text.remove_suffix(1);
   Reader reader(text);
   reader.TakeWhile(IsSqlSpace);
@@ -265,6 +263,23 @@ std::optional<DateTime> DateTimeFromText(std::string_view text) {
   }
   if (reader.Accept(".")) reader.Fraction(civil.microsecond);
   return DateTimeOf(civil);
+}
+
+}  // namespace
+
+std::optional<DateTime> DateTimeFromText(std::string_view text) {
+  // A minus sign before the time of day belongs to the date.
+  const auto* sign = std::find_if(std::ranges::find_if(text, [](char c) { return c == ':' || c == '+'; }),
+                                  text.end(), [](char c) { return c == '+' || c == '-'; });
+  if (sign == text.end()) return LocalTimeFromText(text);
+  // The parser of INSERT and loads reads the offset, so that all agree on it.
+  static const ValueParser kParser(Type{.kind = TypeKind::kDateTime});
+  Int128 shift = 0;
+  if (kParser.Parse("1970-01-01 00:00:00" + std::string(sign, text.end()), shift) != ParseFault::kNone)
+    return std::nullopt;
+  return LocalTimeFromText({text.begin(), sign}).and_then([&](DateTime local) {
+    return AddInterval(local, {.micros = static_cast<int64_t>(shift)});
+  });
 }
 
 std::optional<std::string> FormatDateTime(DateTime time, std::string_view format) {

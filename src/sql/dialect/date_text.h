@@ -9,7 +9,8 @@
 namespace lechwe {
 
 // What CAST(text AS DATETIME) reads, which is more than a load accepts: year, month, day and then any of
-// hour, minute, second and fraction, run together or apart by any punctuation. What follows them is ignored.
+// hour, minute, second and fraction, run together or apart by any punctuation. An offset such as +02:00
+// is applied, to give UTC. Anything else that follows is ignored.
 std::optional<DateTime> DateTimeFromText(std::string_view text);
 
 // date_format and str_to_date, with MySQL's codes.

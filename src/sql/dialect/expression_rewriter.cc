@@ -228,12 +228,21 @@ void ExpressionRewriter::RewriteCondition(Parsed& expression) {
   expression = AsCondition(std::move(expression));
 }
 
+// A bare 1e20 prints as the decimal that it is to a cast or a function.
+void ExpressionRewriter::RewriteResultColumn(Parsed& expression) {
+  Rewrite(expression);
+  if (expression->GetExpressionClass() != ExpressionClass::CONSTANT) return;
+  auto& constant = expression->Cast<ConstantExpression>();
+  if (constant.value.type().id() == duckdb::LogicalTypeId::DOUBLE) RetypeNumber(constant, query_);
+}
+
 // The steps that come before an expression's parts are rewritten. Gives what replaces it, if anything.
 Parsed ExpressionRewriter::Expand(ParsedExpression& expression) {
   if (expression.GetExpressionClass() == ExpressionClass::CASE && IsSimpleCase(expression, query_)) {
     ExpandSimpleCase(expression);
   }
-  if (expression.GetExpressionClass() != ExpressionClass::FUNCTION) return nullptr;
+  if (expression.GetExpressionClass() != ExpressionClass::FUNCTION)
+    return row_comparisons_.Expand(expression);
   auto& function = expression.Cast<FunctionExpression>();
   return IsUnqualified(function) ? ExpandFunction(function) : nullptr;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "sql/dialect/dialect.h"
+#include "sql/dialect/row_comparisons.h"
 #include "sql/dialect/spelling.h"
 
 namespace lechwe {
@@ -23,6 +24,7 @@ class ExpressionRewriter {
   // These take an expression whose spelling is restored.
   void Rewrite(Parsed& expression);
   void RewriteCondition(Parsed& expression);
+  void RewriteResultColumn(Parsed& expression);
 
   // Counts nodes that DuckDB will bind again, and refuses the query once there are too many.
   void CountRepeats(size_t nodes, duckdb::optional_idx location);
@@ -45,6 +47,7 @@ class ExpressionRewriter {
   const TranslatedTokens& query_;
   const QueryContext& context_;
   std::function<void(duckdb::QueryNode&)> rewrite_subquery_;
+  RowComparisons row_comparisons_;
   size_t repeats_ = 0;
 };
 

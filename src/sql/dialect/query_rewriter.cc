@@ -137,7 +137,7 @@ class QueryRewriter {
       if (!has_alias && (is_column ? names_result : !HoldsStar(*item)))
         item->SetAlias(ColumnName(*item, query_));
       const size_t borrowed = CountAliasUses(*item, aliases);
-      expressions_.Rewrite(item);
+      names_result ? expressions_.RewriteResultColumn(item) : expressions_.Rewrite(item);
       if (has_alias) aliases[item->GetAlias()] = {item.get(), CountNodes(*item) + borrowed};
     }
     --select_lists_;
@@ -187,6 +187,11 @@ class QueryRewriter {
 
   void BaseTable(duckdb::BaseTableRef& table, size_t index) {
     if (table.at_clause) RefuseAt(table.query_location, "AT (...)");
+    // DuckDB's would give our tables its own types.
+    for (const std::string schema : {"information_schema", "pg_catalog"}) {
+      if (EqualsIgnoreCase(table.schema_name, schema))
+        RefuseAt(table.query_location, schema + "." + table.table_name);
+    }
     const auto clause = query_.partitions.find(index);
     if (clause == query_.partitions.end()) return;
     const auto is_table = [&](const std::string& cte) { return EqualsIgnoreCase(cte, table.table_name); };

@@ -121,6 +121,18 @@ def test_a_row_whose_values_are_names_of_columns_is_data(db):
     assert contents(db, "t") == [("1", "a", "b")]
 
 
+def test_a_header_of_other_names_never_enters_a_table_of_text_in_silence(db):
+    db.sql("CREATE TABLE t (a STRING, b STRING)")
+    lines = "First Name,Zip\nann,0150\nbob,5003\n"
+    assert "line 1 may be a header or data" in db.load("t", "-", input=lines, status=1).stderr
+    assert db.load("t", "-", "--header", "yes", input=lines).stderr == ""
+    assert "Took the first row of 1 file as data" in db.load("t", "-", input="cy|oslo|\ndi|rome|\n").stderr
+    assert db.load("t", "-", "--header", "no", input="ed,oslo\n").stderr == ""
+    assert db.load("t", "-", input="flo,oslo\ngus,oslo\n").stderr == ""
+    assert db.load("t", "-", input="hal\t\\N\n").stderr == ""
+    assert [name for name, _ in contents(db, "t")] == ["ann", "bob", "cy", "di", "ed", "flo", "gus", "hal"]
+
+
 def test_skipped_rows_are_counted(sales):
     notices = sales.load("sales", "-", input="Sales\n" + CLEAN + ",,,\n" * 2).stderr
     assert notices == "Skipped 1 row above a header.\nSkipped 2 empty rows.\n"

@@ -58,6 +58,10 @@ def test_the_same_command_creates_and_then_replaces_by_key(db):
         ("1|Doe, Ada|\n2|Roe, Bo|\n", ["c1", "c2"], 2),
         (",a,A\n0,1,2\n", ["c1", "a", "A_2"], 1),
         ("tags\nred\nred|green\nblue\nblack\n", ["tags"], 4),
+        (",name\n0,ann\n1,bob\n", ["c1", "name"], 2),
+        ("id,,name\n1,2,ann\n", ["id", "c2", "name"], 1),
+        ("name,city\n\nann,oslo\nbob,rome\n", ["name", "city"], 2),
+        ("name,score\nann,n/a\nbob,3\ncy,4\n", ["name", "score"], 3),
         ("id,name\n", ["id", "name"], 0),
         ('{"a":1}\n{"b":{"c":2},"A":2}\n', ["a", "b"], 2),
     ],
@@ -86,6 +90,42 @@ def test_names_come_from_the_header_if_there_is_one(db, lines, names, count):
 def test_doubt_or_a_bad_row_creates_no_table(db, lines, options, message):
     assert message in db.load("t", "-", *options, input=lines, status=1).stderr
     assert db.rows("SHOW TABLES") == []
+
+
+@pytest.mark.parametrize(
+    ("titles", "rows"),
+    [
+        ("Customer list,\n", "name,city\nann,oslo\nbob,rome\n"),
+        ("Customers,,by Ann\n", "name,city,land\nann,oslo,no\nbob,rome,it\n"),
+        ("Customer list,,\nExported by,Ann,today\n\n", "id,name,city\n1,a,b\n2,b,c\n"),
+        ("Orders,exported 2024\n", "id,name\n1,a\n2,b\n"),
+        ("Exported,2024-01-31\n", "id,name\n1,a\n2,b\n"),
+        ("Year,2024\n\n", "name,city\nann,oslo\nbob,rome\n"),
+    ],
+)
+def test_a_possible_title_gets_the_option_that_skips_it(db, titles, rows):
+    skip = titles.count("\n")
+    assert f"--skip {skip} " in db.load("t", "-", input=titles + rows, status=1).stderr
+    db.load("t", "-", "--skip", skip, input=titles + rows)
+    assert [name for name, _ in columns(db)] == rows.split()[0].split(",")
+    assert len(contents(db)) == 2
+
+
+@pytest.mark.parametrize(
+    "lines", ["ann,\nbob,3\ncy,4\n", "ann,\\N\nbob,3\ncy,4\n", ",ann\n3,bob\n4,cy\n", "a,,x\nb,c,y\nd,e,z\n"]
+)
+def test_a_first_row_with_a_null_is_not_lost_to_the_header(db, lines):
+    assert "--header no" in db.load("t", "-", input=lines, status=1).stderr
+    db.load("t", "-", "--header", "no", input=lines)
+    assert len(contents(db)) == 3
+
+
+def test_backticks_quote_the_name(db):
+    db.sql("CREATE DATABASE `my db`")
+    db.load("`my t`", "-", input="id\n1\n")
+    db.load("`my db`.`my t`", "-", input="id\n2\n")
+    assert db.rows("FROM `my t`; FROM `my db`.`my t`") == [("1",), ("2",)]
+    assert "is not a table's name" in db.load("`my t", "-", input="id\n1\n", status=1).stderr
 
 
 def test_a_notice_says_why_a_column_is_text(db):

@@ -11,6 +11,7 @@
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "load/load_files.h"
+#include "sql/dialect/lexer.h"
 
 namespace lechwe {
 namespace {
@@ -57,7 +58,28 @@ class ProgressBar {
   std::optional<LoadStage> drawn_stage_;
 };
 
+struct TableArgument {
+  std::string database{kDefaultDatabase};
+  std::string table;
+};
+
+// Backticks quote as in SQL. Without them, any text but a dot is part of a name.
+Result<TableArgument> ParseTableArgument(const std::string& text) {
+  if (!text.contains('`')) {
+    const size_t dot = text.find('.');
+    if (dot == std::string::npos) return TableArgument{.table = text};
+    return TableArgument{.database = text.substr(0, dot), .table = text.substr(dot + 1)};
+  }
+  const std::vector<Token> tokens = Tokenize(text).value_or(std::vector<Token>());
+  if (tokens.size() == 2 && tokens[0].IsName()) return TableArgument{.table = tokens[0].value};
+  if (tokens.size() == 4 && tokens[0].IsName() && tokens[1].Is(".") && tokens[2].IsName()) {
+    return TableArgument{.database = tokens[0].value, .table = tokens[2].value};
+  }
+  return Fail(ErrorKind::kInvalid, "'{}' is not a table's name: write `table` or `database`.`table`", text);
+}
+
 Result<LoadReport> LoadWithProgress(const OpenDirectory& directory, const LoadArguments& arguments) {
+  const TableArgument name = TRY(ParseTableArgument(arguments.table));
   Session session(directory.sql);
   const InterruptScope interrupt(session);
   ProgressBar bar;
@@ -71,11 +93,7 @@ Result<LoadReport> LoadWithProgress(const OpenDirectory& directory, const LoadAr
                               if (!interrupt.interrupted()) return {};
                               return Fail(ErrorKind::kCancelled, "Cancelled: nothing was loaded");
                             }};
-  const std::string_view name = arguments.table;
-  const size_t dot = name.find('.');
-  const bool qualified = dot != std::string_view::npos;
-  return LoadFiles(context, qualified ? name.substr(0, dot) : kDefaultDatabase,
-                   qualified ? name.substr(dot + 1) : name, arguments.files, arguments.options);
+  return LoadFiles(context, name.database, name.table, arguments.files, arguments.options);
 }
 
 std::string DescribeTable(std::string_view name, const Schema& schema) {
@@ -97,6 +115,12 @@ Status PrintReport(const LoadArguments& arguments, const LoadReport& report, Sec
   }
   if (report.omissions.title_rows > 0) {
     PrintNotice(std::format("Skipped {} above a header.\n", Count(report.omissions.title_rows, "row")));
+  }
+  if (report.omissions.possible_headers > 0) {
+    PrintNotice(
+        std::format("Took the first row of {} as data: it names no column of the table. For a header, pass "
+                    "--header yes.\n",
+                    Count(report.omissions.possible_headers, "file")));
   }
   if (report.omissions.empty_rows > 0) {
     PrintNotice(std::format("Skipped {}.\n", Count(report.omissions.empty_rows, "empty row")));

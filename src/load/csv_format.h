@@ -16,6 +16,7 @@ struct CsvLayout {
   std::vector<std::string> names;  // For each field, its column; empty to ignore the field.
   size_t trailing_fields = 0;      // Empty fields that may follow those, as dbgen writes.
   bool padded = false;             // A space follows every separator and belongs to it.
+  bool may_have_header = false;    // The first row is taken as data for want of evidence.
   size_t title_rows = 0;
   size_t data_begin = 0;  // The bytes above the first row: titles and the header.
 };

@@ -227,9 +227,20 @@ class LayoutDetector {
           "yes to load by position)",
           PlaceOf(first), column.name, value.error().message);
     }
-    if (!names_some) return std::nullopt;
-    if (first.UsedWidth() != table_.columns.size()) return 0;
-    return AskForHeader(first);
+    const bool fits = first.UsedWidth() == table_.columns.size();
+    if (names_some && !fits) return 0;
+    if (names_some || (fits && options_.bad_rows.empty() && !IsSurelyData(sample) &&
+                       CountWordsAboveValues(sample, 0) > 0)) {
+      return AskForHeader(first);
+    }
+    return std::nullopt;
+  }
+
+  // Whether the first record cannot be a header, not even one with other names than the table's.
+  bool IsSurelyData(const CsvSample& sample) const {
+    const SampleRecord& first = sample.records.front();
+    return IsTypedRow(first) || CountValues(first) == first.filled ||
+           std::ranges::contains(first.fields, std::string_view("\\N")) || RepeatsBelow(sample, 0);
   }
 
   std::unexpected<Error> AskForHeader(const SampleRecord& record) const {
@@ -296,6 +307,9 @@ class LayoutDetector {
       return std::ranges::any_of(options_.key, [&](const auto& key) { return EqualsIgnoreCase(key, name); });
     };
     const bool names_key = std::ranges::any_of(first.fields, is_key);
+    if (const Header lower = names_key ? std::nullopt : FindLowerHeader(sample, index)) {
+      return AskForSkip(sample.records[*lower]);
+    }
     const bool above_values = CountWordsAboveValues(sample, index) > 0;
     if (const size_t values = CountValues(first); values > 0 && !names_key) {
       const auto is_year = [](const std::string& text) {
@@ -305,19 +319,63 @@ class LayoutDetector {
       if (above_values || years) return AskForHeader(first);
       return std::nullopt;
     }
-    if (!names_key && !above_values && RepeatsBelow(sample, index)) return AskForHeader(first);
+    if (!names_key && !above_values && (RepeatsBelow(sample, index) || LacksName(sample, index))) {
+      return AskForHeader(first);
+    }
     if (index + 2 < sample.records.size()) {
       const SampleRecord& second = sample.records[index + 1];
       if (CountValues(second) == 0 &&
           CountWordsAboveValues(sample, index + 1) > (first.filled < second.filled ? 0 : 1)) {
-        return Fail(
-            ErrorKind::kInvalid,
-            "{} looks like a second header row: pass --skip {} to take the names from it, or --header yes "
-            "to load it as data",
-            PlaceOf(second), LinesAbove(second));
+        return AskForSkip(second);
       }
     }
     return index;
+  }
+
+  std::unexpected<Error> AskForSkip(const SampleRecord& record) const {
+    return Fail(ErrorKind::kInvalid,
+                "{} looks like a second header row, or the header below a title: pass --skip {} to take the "
+                "names from it, or --header yes or --header no to load it as data",
+                PlaceOf(record), LinesAbove(record));
+  }
+
+  // A full row of words below the record `top` that may be the true header, with titles above it.
+  Header FindLowerHeader(const CsvSample& sample, size_t top) const {
+    const std::vector<SampleRecord>& records = sample.records;
+    const size_t width = UsedWidth(sample, top);
+    const auto is_word = [&](const std::string& text) {
+      return !spelling_.SpellsNull(text) && !LooksLikeValue(text, spelling_) &&
+             spelling_.SuggestOption(text).empty();  // As n/a, which stands for a value.
+    };
+    const auto is_all_words = [&](const SampleRecord& record) {
+      return std::cmp_equal(std::ranges::count_if(record.fields, is_word), width);
+    };
+    Header below_short_rows;
+    bool short_rows = !records[top].fields.front().empty() || records[top].filled + 1 < width;
+    for (size_t index = top + 1; index < std::min(records.size(), kMostTitleRows); ++index) {
+      short_rows &= records[index - 1].filled < width;
+      if (!is_all_words(records[index])) continue;
+      const auto below = std::span(records).subspan(index + 1);
+      // An empty row sets titles apart, unless it follows a header or is one of many.
+      const bool set_apart = records[index].after_gap && !is_all_words(records[top]) && !below.empty() &&
+                             std::ranges::none_of(below, &SampleRecord::after_gap);
+      const bool near_top = records[index].after_gap || below.size() >= index - top;
+      if (set_apart || (near_top && CountWordsAboveValues(sample, index) > 0)) return index;
+      if (short_rows) below_short_rows = index;
+    }
+    return below_short_rows;
+  }
+
+  // Whether a record has NULL in a column that the rows below use, as data may and a header seldom does.
+  bool LacksName(const CsvSample& sample, size_t index) const {
+    const std::vector<std::string>& fields = sample.records[index].fields;
+    const size_t width = UsedWidth(sample, index + 1);
+    if (width == 0) return false;
+    // pandas and R give no name to their row numbers.
+    const std::string& below = sample.records[index + 1].fields.front();
+    const bool numbered = fields.front().empty() && (below == "0" || below == "1");
+    return std::ranges::any_of(fields | std::views::take(width) | std::views::drop(numbered ? 1 : 0),
+                               [&](const std::string& text) { return spelling_.SpellsNull(text); });
   }
 
   static bool RepeatsBelow(const CsvSample& sample, size_t index) {
@@ -347,7 +405,9 @@ class LayoutDetector {
   CsvLayout ByPosition(const CsvSample& sample, Header header) const {
     std::vector<std::string> names;
     for (const ColumnSchema& column : table_.columns) names.push_back(column.name);
-    return LayoutOf(sample, header, std::move(names));
+    CsvLayout layout = LayoutOf(sample, header, std::move(names));
+    layout.may_have_header = !header && !options_.header.has_value() && !IsSurelyData(sample);
+    return layout;
   }
 
   CsvLayout LayoutOf(const CsvSample& sample, Header header, std::vector<std::string> names) const {

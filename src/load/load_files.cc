@@ -195,6 +195,7 @@ class Loader {
   Status ScanCsv(TextScan scan, const OpenedInput& opened, const CsvLayout& layout) const {
     if (layout.names.empty()) return {};
     scan.omissions.title_rows += layout.title_rows;
+    scan.omissions.possible_headers += layout.may_have_header ? 1 : 0;
     scan.first_line += CountByte(opened.start.text.substr(0, layout.data_begin), layout.dialect.newline);
     opened.text->Skip(layout.data_begin);
     return scan.Run(*opened.text, *NewCsvFormat(layout, options_));

@@ -61,12 +61,13 @@ struct RecordBlock {
   std::span<const Field> column(size_t index) const { return {&fields[index * kMaxRows], rows}; }
 };
 
-// What a reader left out, for the user to be told.
+// What a reader left out or assumed, for the user to be told.
 struct Omissions {
   static constexpr size_t kMostColumns = 20;  // JSON may have new keys in every record.
 
   uint64_t title_rows = 0;
   uint64_t empty_rows = 0;
+  uint64_t possible_headers = 0;  // Loaded as data.
   std::set<std::string> columns;
 
   void AddColumn(std::string_view name) {
@@ -75,6 +76,7 @@ struct Omissions {
   void Add(const Omissions& other) {
     title_rows += other.title_rows;
     empty_rows += other.empty_rows;
+    possible_headers += other.possible_headers;
     for (const std::string& name : other.columns) AddColumn(name);
   }
 };

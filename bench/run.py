@@ -3,11 +3,12 @@
 import argparse
 import statistics
 import sys
-from collections.abc import Sequence
 from contextlib import ExitStack
 
 from answers import difference
 from engines import ENGINES, Engine, LoadFigures
+from files import time_files
+from report import Report
 from workload import Workload, add_data_options, positive, say
 
 NAMES = [engine.name for engine in ENGINES]
@@ -16,7 +17,7 @@ NAMES = [engine.name for engine in ENGINES]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("benchmark", choices=["ssb", "tpch"])
+    add("benchmark", choices=["ssb", "tpch", "files"])
     add_data_options(parser, default_scale=10)
     add("--threads", type=positive(int), default=2, metavar="N", help="for each engine (default: 2)")
     add("--runs", type=positive(int), default=5, metavar="N", help="timed runs of each query (default: 5)")
@@ -25,28 +26,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--reuse", nargs="*", choices=NAMES, help="keep the loaded data of these engines, or of all")
     add("--load-only", action="store_true", help="run no queries")
     return parser.parse_args()
-
-
-def print_row(label: str, cells: Sequence[str]) -> None:
-    print((f"{label:<18}" + "".join(f"{cell:>16}" for cell in cells)).rstrip(), flush=True)
-
-
-class Report:
-    """A column for each engine, then each peer's figure over Lechwe's: above 1, Lechwe is ahead."""
-
-    def __init__(self, engines: list[Engine]) -> None:
-        self.names = [engine.name for engine in engines]
-        self.peers = self.names[1:] if self.names[0] == "lechwe" else []
-
-    def heading(self, title: str) -> None:
-        print()
-        print_row(title, self.names + [f"{peer}/lechwe" for peer in self.peers])
-
-    def row(self, label: str, figures: Sequence[float | None], unit: float = 1) -> None:
-        cells = ["" if figure is None else f"{figure / unit:.1f}" for figure in figures]
-        ours = figures[0]
-        ratios = [f"{theirs / ours:.2f}" if ours and theirs else "" for theirs in figures[1:] if self.peers]
-        print_row(label, cells + ratios)
 
 
 def load(engines: list[Engine], reuse: list[str], report: Report) -> None:
@@ -93,6 +72,10 @@ def time_queries(engines: list[Engine], queries: dict[str, str], runs: int, repo
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.benchmark == "files":
+        if arguments.queries or arguments.engines != NAMES or arguments.reuse is not None:
+            raise SystemExit("The files benchmark takes no --queries, --engines or --reuse")
+        return time_files(arguments.folder / "files", arguments.scale, arguments.threads, arguments.runs)
     workload = Workload(arguments.benchmark, arguments.scale, arguments.folder)
     queries = workload.queries()
     if arguments.queries:
@@ -101,7 +84,7 @@ def main() -> int:
             raise SystemExit(f"There is no query {unknown[0]}. The queries are {', '.join(queries)}")
         queries = {name: queries[name] for name in wanted}
     engines = [engine(workload, arguments.threads) for engine in ENGINES if engine.name in arguments.engines]
-    report = Report(engines)
+    report = Report([engine.name for engine in engines])
 
     say(f"{workload.name} at scale {workload.scale:g} on {arguments.threads} threads, in {workload.folder}")
     load(engines, [] if arguments.reuse is None else arguments.reuse or NAMES, report)

@@ -33,6 +33,11 @@ def test_answers_agree_and_data_is_reused(tmp_path, benchmark, queries):
     assert printed.count("\nQ") == 2
 
 
+def test_files_of_every_shape_load_alike(tmp_path):
+    printed = run_script("run.py", "files", "--scale=0.01", "--runs=1", f"--folder={tmp_path}")
+    assert printed.endswith("All answers agree.\n")
+
+
 def test_comparison_allows_only_ties_and_rounded_averages():
     query = "SELECT k, name, mean FROM t ORDER BY k DESC"
     expected = Answer(["k", "name", "mean"], [(Decimal("2.0"), "a", 1 / 3), (1, "b", None), (1, "c", 0.5)])

@@ -30,7 +30,7 @@ TEXT = [
 DOUBLES = [fraction(1), f"{fraction(2)} * 1000", f"round({fraction(3)} * 100, 2)", f"{fraction(4)} * 1e-9"]
 DATES = [
     f"DATE '2000-01-01' + {below(9000, 1)}::INT",
-    f"TIMESTAMP '2020-01-01' + to_microseconds({below(10**14, 2)})",
+    f"TIMESTAMP '2020-01-01' + to_seconds({below(10**8, 2)})",
     f"({below(1_000_000, 3)} / 100)::DECIMAL(15, 2)",
 ]
 # Each file's columns, after one that counts rows.

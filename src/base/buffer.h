@@ -62,8 +62,9 @@ class Buffer {
   }
 
   void Reserve(size_t size) {
-    if (size > capacity_ || !bytes_) [[unlikely]]
+    if (size > capacity_ || !bytes_) [[unlikely]] {
       Grow(size);
+    }
   }
   void Resize(size_t size) {
     Reserve(size);

@@ -46,8 +46,9 @@ TEST(CodecTest, ReadsWhatAnEarlierReleaseWroteAndRefusesALaterOne) {
 
 TEST(CodecTest, RefusesEveryPrefixAndAnotherObject) {
   const Buffer bytes = Encode(Early{1, {1.5, "text"}});
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_FALSE(Decode<Early>(bytes.view().substr(0, size))) << size;
+  }
   EXPECT_THAT(Unseal<Early>(Seal(Early{1}).view(), ChecksumOfSealed(Seal(Early{2}).view())),
               FailsWith(ErrorKind::kCorrupt, "not the one"));
 }

@@ -15,8 +15,9 @@ class DistinctSketch {
     char& rank = ranks_[hash % kRegisters];
     const auto seen = static_cast<char>(std::countl_zero(hash | kRegisters) + 1);
     // Nearly never taken, and an unconditional store would chain repeats of one value.
-    if (seen > rank) [[unlikely]]
+    if (seen > rank) [[unlikely]] {
       rank = seen;
+    }
   }
   void Merge(const DistinctSketch& other);
   uint64_t Estimate() const;

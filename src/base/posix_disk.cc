@@ -200,8 +200,9 @@ class PosixDisk final : public Disk {
 
   Result<std::unique_ptr<FileLock>> Lock(const Path& path) override {
     auto file = TRY(PosixFile::Open(path, O_RDWR | O_APPEND | O_CREAT));
-    if (flock(file->descriptor(), LOCK_EX | LOCK_NB) == 0)
+    if (flock(file->descriptor(), LOCK_EX | LOCK_NB) == 0) {
       return std::make_unique<PosixLock>(std::move(file));
+    }
     if (errno != EWOULDBLOCK) return SystemFailure("lock", path);
     return Fail(ErrorKind::kBusy, "{} is locked by {}", path.native(), PosixLock::Holder(*file));
   }

@@ -32,8 +32,9 @@ void Partitioner::FindPartitions(const RowBatch& rows, std::span<uint32_t> parti
     const Int128 least = table_.schema.columns[position].type.Limits().first;
     VisitLayout(column.layout(), [&]<class T>() {
       if constexpr (std::is_integral_v<T>) {
-        for (size_t row = 0; row < column.size(); ++row)
+        for (size_t row = 0; row < column.size(); ++row) {
           values[(row * width) + part] = column.IsNull(row) ? least : column.At<T>(row);
+        }
       }
     });
   }

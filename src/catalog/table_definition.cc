@@ -70,8 +70,9 @@ Status CheckColumns(const Schema& schema) {
       return Fail(ErrorKind::kInvalid, "Column '{}': names that begin with __op or __row are reserved",
                   column.name);
     }
-    if (!names.insert(name).second)
+    if (!names.insert(name).second) {
       return Fail(ErrorKind::kInvalid, "Duplicate column name '{}'", column.name);
+    }
     TRY(CheckType(column));
     TRY(CheckDefault(column));
   }
@@ -84,8 +85,9 @@ Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std:
   std::set<ColumnId> seen;
   for (const ColumnId id : ids) {
     const ColumnSchema& column = schema.column(id);
-    if (!seen.insert(id).second)
+    if (!seen.insert(id).second) {
       return Fail(ErrorKind::kInvalid, "Column '{}' is named twice as a {} column", column.name, role);
+    }
     if (IsFloatLayout(column.type.layout())) {
       return Fail(ErrorKind::kInvalid, "Column '{}' is a {}, which cannot be a {} column", column.name,
                   column.type.ToString(), role);
@@ -163,8 +165,9 @@ Status CheckRanges(TableDefinition& table) {
 }  // namespace
 
 Status CheckDatabaseName(std::string_view name) {
-  if (EqualsIgnoreCase(name, "information_schema"))
+  if (EqualsIgnoreCase(name, "information_schema")) {
     return Fail(ErrorKind::kInvalid, "The database name '{}' is reserved", name);
+  }
   return CheckName("database", name, kMaxDatabaseName);
 }
 

@@ -70,8 +70,9 @@ Command AddSqlCommand(CLI::App& program) {
 
 char CharacterOption(const std::string& option, const std::string& text) {
   const std::optional<char> character = ParseCharacter(text);
-  if (!character)
+  if (!character) {
     throw CLI::ValidationError(option, R"(expected one ASCII character, `tab` or a code like \x01)");
+  }
   return *character;
 }
 

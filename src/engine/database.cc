@@ -77,15 +77,17 @@ std::shared_ptr<const Snapshot> Database::Pin() const { return journal_->Pin(); 
 Status Database::CreateDatabase(std::string_view name) {
   TRY(CheckDatabaseName(name));
   Journal::Turn turn = TRY(journal_->TakeTurn());
-  if (turn.snapshot().FindDatabase(name))
+  if (turn.snapshot().FindDatabase(name)) {
     return Fail(ErrorKind::kAlreadyExists, "Database '{}' already exists", name);
+  }
   const Id id = TRY(turn.NewIds(1));
   return turn.Record(record::CreateDatabase{id, std::string(name)});
 }
 
 Status Database::DropDatabase(std::string_view name) {
-  if (name == kDefaultDatabase)
+  if (name == kDefaultDatabase) {
     return Fail(ErrorKind::kInvalid, "Database '{}' cannot be dropped: sessions begin in it", name);
+  }
   Journal::Turn turn = TRY(journal_->TakeTurn());
   TRY(turn.snapshot().FindDatabase(name));
   return turn.Record(record::DropDatabase{std::string(name)});

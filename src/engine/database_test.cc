@@ -126,8 +126,9 @@ TEST_F(DatabaseTest, RoutingNamesEachBadRowsColumnAndCause) {
   batch.push_back(ToColumn(Layout::kBytes, {"", "", "nine byte", "\xc3", "\xa9", "é"}));
   const RoutedRows routed = load->Route(std::move(batch));
   std::vector<std::string> faults;
-  for (const auto& [row, column, reason] : routed.rejected)
+  for (const auto& [row, column, reason] : routed.rejected) {
     faults.push_back(std::format("{} {}: {}", row, column, reason));
+  }
   EXPECT_THAT(faults, ElementsAre("0 0: no partition of the table takes 200",
                                   "1 0: it is NOT NULL, and the value is NULL",
                                   "2 1: the value has 9 bytes, which is too long for varchar(8)",

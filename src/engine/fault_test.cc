@@ -13,8 +13,9 @@ using Step = std::function<Status(Database&)>;
 Result<Contents> ContentsOf(const Database& database) {
   Contents contents;
   const std::shared_ptr<const Snapshot> snapshot = database.Pin();
-  for (const auto& [name, table] : TRY(snapshot->FindDatabase(kDefaultDatabase))->tables)
+  for (const auto& [name, table] : TRY(snapshot->FindDatabase(kDefaultDatabase))->tables) {
     contents[name] = TRY(SortedRows(database, name));
+  }
   return contents;
 }
 

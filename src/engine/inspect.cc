@@ -67,8 +67,9 @@ Result<std::string> DescribeSegment(Disk& disk, const Path& file, uint64_t size)
   const Footer& footer = segment.footer();
   std::string text =
       std::format("Segment: {} rows in {} pages, {} bytes\n", footer.rows, footer.page_count(), size);
-  for (const StoredColumn& column : footer.columns)
+  for (const StoredColumn& column : footer.columns) {
     text += std::format("Column {}, {}", column.id, TRY(DescribeColumn(segment, column)));
+  }
   if (const std::optional<KeyIndex>& index = footer.key_index) {
     text += std::format("Key index: {} entries; Bloom filter of {} bytes\n", index->first_keys.size(),
                         TRY(segment.ReadChunk(index->bloom))->size());
@@ -88,8 +89,9 @@ std::string Describe(const TabletMetadata& metadata) {
                         segment.rows, segment.first_row_id, segment.footer.file_size,
                         FormatTime(segment.commit_time));
   }
-  for (const DeltaRef& delta : metadata.deltas)
+  for (const DeltaRef& delta : metadata.deltas) {
     text += std::format("Deltas {}: {} bytes\n", delta.name, delta.size);
+  }
   return text;
 }
 
@@ -152,8 +154,9 @@ Result<std::string> DescribeFile(const Environment& environment, const Path& fil
   }};
   const uint64_t size = TRY(TRY(environment.disk.Open(file, OpenMode::kRead))->Size());
   for (const auto& [suffix, describe] : kKinds) {
-    if (file.extension() == suffix)
+    if (file.extension() == suffix) {
       return TRY(describe(environment.disk, file, size)) + "Every checksum matches.\n";
+    }
   }
   return Fail(ErrorKind::kInvalid,
               "{} is not a stored object: their names end in .dat, .redo, .meta, .log or .checkpoint",

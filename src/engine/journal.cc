@@ -163,8 +163,9 @@ Status Journal::WriteCheckpoint(bool is_last) {
 Result<Journal::Turn> Journal::TakeTurn() {
   Turn turn(*this);
   if (!log_) return Fail(ErrorKind::kInvalid, "{} is open for reading only", directory_.string());
-  if (state_->pending())
+  if (state_->pending()) {
     return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
+  }
   if (log_->bytes() > kLogBytesForCheckpoint) TRY(WriteCheckpoint(false));
   return turn;
 }
@@ -180,8 +181,9 @@ Status Journal::Close() {
 
 Result<Id> Journal::Turn::NewIds(size_t count) {
   Id& next = journal_->next_id_;
-  if (next + count > journal_->state_->id_limit())
+  if (next + count > journal_->state_->id_limit()) {
     TRY(journal_->Append(record::ReserveIds{next + count + kIdsReservedAhead}));
+  }
   return std::exchange(next, next + count);
 }
 

@@ -77,11 +77,13 @@ RoutedRows Load::Route(RowBatch batch) const {
   std::vector<uint32_t> rows(tablets.size());
   for (size_t row = 0; row < tablets.size(); ++row) rows[ends[tablets[row]]++] = row;
   for (uint32_t tablet = 0, begin = 0; tablet < bad; begin = ends[tablet++]) {
-    if (ends[tablet] > begin)
+    if (ends[tablet] > begin) {
       routed.by_tablet.emplace_back(tablet, TakeRows(batch, {&rows[begin], ends[tablet] - begin}));
+    }
   }
-  for (const uint32_t row : std::span(rows).subspan(ends[bad]))
+  for (const uint32_t row : std::span(rows).subspan(ends[bad])) {
     routed.rejected.push_back(RejectWithoutPartition(table(), batch, row));
+  }
   std::ranges::sort(routed.rejected, {}, &RejectedRow::row);
   return routed;
 }

@@ -72,8 +72,9 @@ class TableModel {
     ASSERT_EQ(scanned.size(), expected.size());
     std::ranges::sort(scanned, {}, [](const Row& row) { return std::get<Int128>(row[3]); });
     std::ranges::sort(expected, {}, [](const Row* row) { return std::get<Int128>((*row)[3]); });
-    for (size_t i = 0; i < scanned.size(); ++i)
+    for (size_t i = 0; i < scanned.size(); ++i) {
       ASSERT_TRUE(std::ranges::equal(scanned[i], *expected[i], IsIdentical));
+    }
     EXPECT_EQ(Must(table.Summarize())->rows, rows_.size());
   }
 
@@ -109,8 +110,9 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
       const std::shared_ptr<const Table> before = Must(database->Pin()->FindTable(kDefaultDatabase, "t"));
       TableModel model_before = model;
       model.LoadSome(*database, 10'000);
-      for (const size_t predicates : {0, 1, 1, 2})
+      for (const size_t predicates : {0, 1, 1, 2}) {
         model.ExpectScan(*Must(database->Pin()->FindTable(kDefaultDatabase, "t")), predicates);
+      }
       model_before.ExpectScan(*before, 0);
     }
     if (rng() % 2 == 0) Must(database->Close());

@@ -41,8 +41,9 @@ Result<const TableSummary*> Table::Summarize() const {
         summary.rows += segment.live_rows;
         summary.has_dead_rows = summary.has_dead_rows || segment.live != nullptr;
         const SegmentReader* reader = TRY(segment.file->Open());
-        for (size_t i = 0; i < columns.size(); ++i)
+        for (size_t i = 0; i < columns.size(); ++i) {
           summary.columns[i].Merge(TRY(reader->FindColumn(columns[i].id))->summary);
+        }
       }
     }
     return summary;
@@ -59,8 +60,9 @@ Result<std::shared_ptr<const Table>> Snapshot::FindTable(std::string_view databa
                                                          std::string_view table) const {
   const DatabaseEntry* entry = TRY(FindDatabase(database));
   const auto found = entry->tables.find(table);
-  if (found == entry->tables.end())
+  if (found == entry->tables.end()) {
     return Fail(ErrorKind::kNotFound, "Unknown table '{}.{}'", database, table);
+  }
   return found->second;
 }
 

@@ -113,8 +113,9 @@ Status State::Restore(const record::Start& start) {
   for (const StoredDatabase& stored : checkpoint.databases) {
     DatabaseEntry& database = snapshot_.databases[stored.name];
     database = {stored.id, std::make_shared<Folder>(root, DatabaseFolderName(stored.id))};
-    for (const StoredTable& table : stored.tables)
+    for (const StoredTable& table : stored.tables) {
       database.tables[table.definition.name] = MakeTable(database, table, nullptr);
+    }
   }
   root_ = std::move(root);
   return {};
@@ -151,8 +152,9 @@ Status State::Publish(const record::PublishLoad& publish) {
   CHECK(pending_.has_value());
   const record::CommitLoad& commit = pending_->commit;
   std::vector<TabletAt> tablets = pending_->table->tablets();
-  for (size_t i = 0; i < commit.tablets.size(); ++i)
+  for (size_t i = 0; i < commit.tablets.size(); ++i) {
     tablets.at(commit.tablets[i].number).version = publish.versions.at(i);
+  }
   TRY(FindDatabase(commit.database))->tables[commit.table] = pending_->table->With(std::move(tablets));
   pending_.reset();
   return {};

@@ -26,8 +26,9 @@ class Inventory {
       }
       // Versions from before the latest merge go, with the files that only they name.
       const TabletMetadata& metadata = (*version)->metadata;
-      for (uint64_t number = metadata.compact_version; number <= metadata.version; ++number)
+      for (uint64_t number = metadata.compact_version; number <= metadata.version; ++number) {
         AddObject(folder.NameOf(MetadataName(metadata.tablet, number)));
+      }
       for (const SegmentRef& segment : metadata.segments) AddObject(folder.NameOf(segment.name));
       for (const DeltaRef& delta : metadata.deltas) AddObject(folder.NameOf(delta.name));
     }
@@ -87,8 +88,9 @@ Status SweepLeftovers(const State& state) {
   for (const ObjectInfo& object : TRY(store.List(root.name()))) {
     const std::string_view leftover = inventory.LeftoverOf(object.name, root.name().size());
     // Files that somebody else put there, such as copies, are not ours to delete.
-    if (leftover.empty() || leftover == deleted || !IsLayoutName(object.name.substr(root.name().size())))
+    if (leftover.empty() || leftover == deleted || !IsLayoutName(object.name.substr(root.name().size()))) {
       continue;
+    }
     TRY(leftover.ends_with('/') ? store.DeleteFolder(leftover) : store.Delete(leftover));
     deleted = leftover;
   }

@@ -44,8 +44,9 @@ Status BadRowFile::Sync() {
 }
 
 Status BadRowFile::Flush() {
-  if (const Status written = file_.Write(unwritten_); !written)
+  if (const Status written = file_.Write(unwritten_); !written) {
     return FailAt(path_.string(), written.error());
+  }
   unwritten_.clear();
   return {};
 }

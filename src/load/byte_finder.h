@@ -16,8 +16,9 @@ class ByteFinder {
 
   // The next position, or the text's size once none is left.
   size_t Next() {
-    if (next_ == end_) [[unlikely]]
+    if (next_ == end_) [[unlikely]] {
       Refill();
+    }
     return *next_++;
   }
 

@@ -66,8 +66,9 @@ void ColumnBuilder::AppendFixed(std::span<const Field> fields, std::vector<Field
     }
   }
   if constexpr (std::is_same_v<T, int32_t>) {
-    if (standard)
+    if (standard) {
       return AppendWith<T>(fields, faults, [](auto text, auto& out) { return QuickDate(text, out); });
+    }
   }
   if constexpr (std::is_same_v<T, int64_t>) {
     if (standard) {

@@ -58,8 +58,9 @@ class LayoutDetector {
     std::set<std::string> taken;
     for (std::string& name : names) {
       const std::string stem = name;
-      for (int copy = 2; !taken.insert(LowerAscii(name)).second; ++copy)
+      for (int copy = 2; !taken.insert(LowerAscii(name)).second; ++copy) {
         name = std::format("{}_{}", stem, copy);
+      }
     }
     return LayoutOf(sample, header, std::move(names));
   }

@@ -56,8 +56,9 @@ Result<std::vector<std::string>> ExpandGlob(const std::string& word) {
 }  // namespace
 
 Result<std::vector<Input>> Input::Find(std::span<const std::string> words) {
-  if (std::ranges::count(words, "-") > 1)
+  if (std::ranges::count(words, "-") > 1) {
     return Fail(ErrorKind::kInvalid, "Standard input (-) is named twice");
+  }
   std::vector<Input> inputs;
   for (const std::string& word : words) {
     if (word == "-") {
@@ -77,8 +78,9 @@ Result<std::vector<Input>> Input::Find(std::span<const std::string> words) {
 Result<Input> Input::AtPath(const std::string& path) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0) {
-    if (path.contains("://"))
+    if (path.contains("://")) {
       return Fail(ErrorKind::kUnsupported, "URLs are not supported: name a local file");
+    }
     return FailWithErrno();
   }
   if (S_ISDIR(facts.st_mode)) {

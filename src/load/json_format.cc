@@ -141,8 +141,9 @@ class JsonReader final : public RecordReader {
   }
 
   static BadRow Invalid(simdjson::error_code error, std::string column = "") {
-    if (error == simdjson::UTF8_ERROR)
+    if (error == simdjson::UTF8_ERROR) {
       return {{}, "", "the text is not UTF-8 (name its encoding with --encoding)"};
+    }
     const std::string_view message = simdjson::error_message(error);
     return {{}, std::move(column), std::format("invalid JSON: {}", message.substr(message.find(": ") + 2))};
   }
@@ -190,8 +191,9 @@ class JsonReader final : public RecordReader {
     auto known = known_keys_.find(escaped);
     if (known == known_keys_.end()) {
       std::string_view name;
-      if (const auto error = member.unescaped_key().get(name); error != simdjson::SUCCESS)
+      if (const auto error = member.unescaped_key().get(name); error != simdjson::SUCCESS) {
         return Invalid(error);
+      }
       const std::optional<size_t> column =
           layout_.columns ? layout_.columns->Find(name) : FindOrAddColumn(name);
       if (!column && !layout_.columns && !name.empty()) {

@@ -25,8 +25,9 @@ Status InFile(const Input& input, Status status) {
 
 Status CheckOptions(const LoadOptions& options) {
   for (const std::optional<char> mark : {options.separator, options.quote}) {
-    if (mark == '\n' || mark == '\r')
+    if (mark == '\n' || mark == '\r') {
       return Fail(ErrorKind::kInvalid, "A line end cannot separate or quote fields");
+    }
   }
   if (options.quote == ' ' || (options.quote && options.quote == options.separator)) {
     return Fail(ErrorKind::kInvalid, "The quote cannot be the separator or a space");
@@ -146,13 +147,15 @@ class Loader {
     while (!reader.done() && bad.size() < TextScan::kEnoughBadRows) {
       const RecordBlock& block = reader.Read(bad);
       profiles.resize(reader.names().size());
-      for (size_t column = 0; column < profiles.size(); ++column)
+      for (size_t column = 0; column < profiles.size(); ++column) {
         profiles[column].Add(block.column(column), spelling_);
+      }
       rows += block.rows;
     }
     return [this, &table, rows, names = reader.names(), profiles = std::move(profiles)] -> Status {
-      for (size_t column = 0; column < names.size(); ++column)
+      for (size_t column = 0; column < names.size(); ++column) {
         TRY(table.Add(names[column], profiles[column]));
+      }
       progress_.rows += rows;
       return context_.observe(progress_);
     };
@@ -162,8 +165,9 @@ class Loader {
     const OpenedInput opened = TRY(Open(input));
     const Schema& schema = load_->table().schema;
     SetAside set_aside;
-    if (bad_rows_)
+    if (bad_rows_) {
       set_aside = [&](auto message, auto text) { return bad_rows_->Add(input.name(), message, text); };
+    }
     if (opened.format == FileFormat::kParquet) {
       const ParquetScan scan{.executor = context_.executor,
                              .threads = context_.threads,

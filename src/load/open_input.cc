@@ -29,8 +29,9 @@ Status CheckOptionsApply(FileFormat format, const LoadOptions& options) {
            {"--decimal-comma", options.decimal_comma, text},
            {"--thousands-comma", options.thousands_comma, text},
        }) {
-    if (given && !applies)
+    if (given && !applies) {
       return Fail(ErrorKind::kInvalid, "{} does not apply to {}", name, text ? "JSON" : "Parquet");
+    }
   }
   return {};
 }

@@ -90,8 +90,9 @@ inline std::vector<Value> RandomValues(Rng& rng, Layout layout, size_t rows, boo
   std::vector<Value> values;
   UInt128 number = 0;
   for (size_t row = 0; row < rows; ++row) {
-    if (rng() % run == 0)
+    if (rng() % run == 0) {
       number = shape == 0 ? draw() : shape == 1 ? number + (draw() % 7) : few[rng() % few.size()];
+    }
     if (null_one_in > 0 && rng() % null_one_in == 0) {
       values.emplace_back();
     } else {

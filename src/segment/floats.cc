@@ -31,8 +31,9 @@ std::optional<int64_t> ToDigits(T value, double power) {
   const double scaled = value * power;
   if (!(std::abs(scaled) < 0x1p51)) return std::nullopt;
   const auto digits = static_cast<int64_t>(scaled + kRounder - kRounder);
-  if (std::bit_cast<BitsOf<T>>(FromDigits<T>(digits, power)) != std::bit_cast<BitsOf<T>>(value))
+  if (std::bit_cast<BitsOf<T>>(FromDigits<T>(digits, power)) != std::bit_cast<BitsOf<T>>(value)) {
     return std::nullopt;
+  }
   return digits;
 }
 

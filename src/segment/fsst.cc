@@ -63,8 +63,9 @@ std::vector<FsstEncoder::Symbol> FsstEncoder::RankCandidates(std::span<const std
       const size_t length = Find(value.data() + at, value.size() - at).length;
       credit(value.data() + at, length);
       if (may_join && length > 1) credit(value.data() + at, 1);
-      if (may_join && previous > 0 && previous < 8)
+      if (may_join && previous > 0 && previous < 8) {
         credit(value.data() + at - previous, std::min<size_t>(previous + length, 8));
+      }
       previous = length;
       at += length;
     }

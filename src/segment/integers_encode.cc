@@ -52,8 +52,9 @@ void WritePacked(std::span<const T> values, const Frame<T>& frame, Buffer& out) 
     if (frame.step == 1) {
       for (size_t i = 0; i < values.size(); ++i) codes[i] = Distance(frame.min, values[i]) >> shift;
     } else {
-      for (size_t i = 0; i < values.size(); ++i)
+      for (size_t i = 0; i < values.size(); ++i) {
         codes[i] = Distance(frame.min, values[i]) / frame.step >> shift;
+      }
     }
     const uint32_t width = std::min<uint32_t>(32, frame.width - shift);
     char* words = out.Extend(kernels::PackedBytes(values.size(), width));
@@ -98,8 +99,9 @@ bool RunsPay(size_t runs, size_t count, uint32_t width) {
 size_t DictionaryLimit(size_t count, uint32_t width) {
   const double budget = kWorthwhileRatio * static_cast<double>(count * width);
   size_t code_width = 0;
-  while (static_cast<double>((count * (code_width + 1)) + (size_t{width} << (code_width + 1))) < budget)
+  while (static_cast<double>((count * (code_width + 1)) + (size_t{width} << (code_width + 1))) < budget) {
     ++code_width;
+  }
   // Saving only a few bits a value is not worth the look-up.
   return width < 8 || code_width == 0 ? 0 : size_t{1} << code_width;
 }

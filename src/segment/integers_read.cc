@@ -37,8 +37,9 @@ void ReadPacked(const PackedBlock<T> block, const Picks& picks, T* out) {
   if constexpr (sizeof(T) > 4) {
     for (uint32_t shift = 32; shift < block.width; shift += 32) {
       ReadCodes(block.plane(shift / 32), block.count, picks, codes.data());
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         out[i] = static_cast<T>(static_cast<Word>(out[i]) + ((step << shift) * codes[i]));
+      }
     }
   }
 }

@@ -213,8 +213,9 @@ void ListBits(const uint64_t* bits, size_t words, size_t count, uint32_t* positi
     } else {
       // Writing a few too many costs less than a branch on how many there are.
       do {
-        for (size_t n = 0; n < kBurst; ++n, word &= word - 1)
+        for (size_t n = 0; n < kBurst; ++n, word &= word - 1) {
           *positions++ = (64 * i) + std::countr_zero(word);
+        }
       } while (word != 0);
     }
     positions = end;
@@ -237,8 +238,9 @@ void SpreadOverRuns(const uint64_t* starts, const uint64_t* verdicts, size_t wor
 void FindRuns(const uint64_t* starts, size_t words, std::span<const uint32_t> rows, uint32_t* runs) {
   std::array<uint32_t, kMaxRunWords> before;
   for (uint32_t i = 0, seen = 0; i < words; seen += std::popcount(starts[i++])) before[i] = seen;
-  for (const uint32_t row : rows)
+  for (const uint32_t row : rows) {
     *runs++ = before[row / 64] + std::popcount(starts[row / 64] << (63 - (row % 64))) - 1;
+  }
 }
 
 Survey<int32_t> Survey32(std::span<const int32_t> values) { return SurveyLoop(values.data(), values.size()); }

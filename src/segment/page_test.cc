@@ -33,15 +33,17 @@ class ModelPage {
     page().Read(selection, read);
     ASSERT_EQ(read.size(), selection.count());
     size_t i = 0;
-    for (const uint32_t row : selection.rows())
+    for (const uint32_t row : selection.rows()) {
       ASSERT_TRUE(IsIdentical(read.ValueAt(i++), values_[row])) << "row " << row;
+    }
     if (!page().IsWorthCoding(selection)) return;
     Column entries = ToColumn(layout_, {"left by an earlier page"});
     PageArray<uint32_t> codes;
     page().ReadCoded(selection, entries, codes.data());
     i = 0;
-    for (const uint32_t row : selection.rows())
+    for (const uint32_t row : selection.rows()) {
       ASSERT_TRUE(entries.ValueAt(codes[i++]) == values_[row]) << "row " << row;
+    }
   }
 
   void ExpectFilters(const ModelPredicate& model, Selection& selection) const {
@@ -108,8 +110,9 @@ TEST_P(PageTest, PacksEveryWidthAlikeOnEveryTarget) {
     const Layout layout = width <= 32 ? Layout::kInt32 : width <= 64 ? Layout::kInt64 : Layout::kInt128;
     const ValueMaker make(rng, layout);
     std::vector<Value> values(500 + width);
-    for (Value& value : values)
+    for (Value& value : values) {
       value = make(width == 0 ? 0 : ((UInt128{rng()} << 64) | rng()) >> (128 - width));
+    }
     const ModelPage model(layout, values);
     SelectAtRandom(rng, values.size(), selection);
     model.ExpectReads(selection);

@@ -47,8 +47,9 @@ void PageWriter::Summarize(std::span<const T> values, Zone& zone) {
     if constexpr (kIsBytes<T>) {
       zone.min = std::string(min.substr(0, kZoneStringBytes));
       zone.max = UpperBoundOf(max);
-      for (const T value : values)
+      for (const T value : values) {
         summary_.max_length = std::max<uint32_t>(summary_.max_length, value.size());
+      }
     } else {
       zone.min = MakeValue(min);
       zone.max = MakeValue(max);

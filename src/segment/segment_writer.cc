@@ -64,8 +64,9 @@ class SegmentWriter {
     Column& joined = columns_[position];
     if (joined.size() > 0) return joined;
     joined.Reserve(given_rows_, BytesOf(position));
-    for (RowBatch& batch : batches_)
+    for (RowBatch& batch : batches_) {
       joined.AppendColumn(std::exchange(batch[position], Column(joined.layout())));
+    }
     return joined;
   }
 
@@ -95,8 +96,9 @@ class SegmentWriter {
     by_key.erase(by_key.begin(), replaced.begin().base());
 
     KeyIndex& index = footer_.key_index.emplace();
-    for (size_t i = 0; i < by_key.size(); i += footer_.page_rows)
+    for (size_t i = 0; i < by_key.size(); i += footer_.page_rows) {
       index.first_keys.emplace_back(key_of(by_key[i]));
+    }
     index.last_key = key_of(by_key.back());
     BloomFilter::Builder bloom(by_key.size(), kBloomBitsPerKey);
     for (const uint32_t row : by_key) bloom.Add(Hash(key_of(row)));
@@ -110,8 +112,9 @@ class SegmentWriter {
     }
     Column stored_at(Layout::kInt32);
     auto* positions = stored_at.Extend<int32_t>(given_rows_);
-    for (size_t position = 0; position < order.size(); ++position)
+    for (size_t position = 0; position < order.size(); ++position) {
       positions[order[position]] = static_cast<int32_t>(position);
+    }
     index.rows = WriteColumn({.type = {TypeKind::kInt}}, stored_at, by_key);
     return order;
   }

@@ -141,8 +141,9 @@ Result<VersionRef> NextVersion::Write() && {
     if (has_merged_) metadata.compact_version = metadata.version;
     const Result<uint32_t> checksum =
         folder_->CreateSealed(MetadataName(metadata.tablet, metadata.version), metadata);
-    if (checksum || checksum.error().kind != ErrorKind::kAlreadyExists)
+    if (checksum || checksum.error().kind != ErrorKind::kAlreadyExists) {
       return VersionRef{metadata.version, TRY(checksum)};
+    }
   }
 }
 

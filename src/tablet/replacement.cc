@@ -85,8 +85,9 @@ void AppendDeleted(const Source& source, Replacement& replacement) {
   for (size_t word = 0; word < source.replaced.size(); ++word) {
     for (uint64_t bits = source.replaced[word]; bits != 0; bits &= bits - 1) {
       const size_t row = (64 * word) + std::countr_zero(bits);
-      if (deleted.runs.empty() || row != next_row)
+      if (deleted.runs.empty() || row != next_row) {
         deleted.runs.insert(deleted.runs.end(), {static_cast<uint32_t>(row - next_row), 0});
+      }
       ++deleted.runs.back();
       ++replacement.rows;
       next_row = row + 1;
@@ -100,8 +101,9 @@ Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveS
                                      size_t first_new) {
   std::vector<Source> sources;
   for (const LiveSegment& segment : segments) {
-    if (segment.live_rows > 0)
+    if (segment.live_rows > 0) {
       sources.emplace_back(&segment, TRY(KeyCursor::Open(*TRY(segment.file->Open()), schema)));
+    }
   }
   const size_t old_count = sources.size() - (segments.size() - first_new);
   std::vector<Source*> overlapping;

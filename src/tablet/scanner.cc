@@ -49,8 +49,9 @@ Status Scanner::Start(const Morsel& morsel) {
     morsel_ = {};
     cursors_.clear();
     for (const ColumnId id : column_ids_) cursors_.emplace_back(reader, *TRY(reader.FindColumn(id)));
-    for (Filter& filter : filters_)
+    for (Filter& filter : filters_) {
       filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.predicate.column())));
+    }
   }
   morsel_ = morsel;
   return {};
@@ -70,8 +71,9 @@ Result<bool> Scanner::Next() {
     }
     const Footer& footer = morsel_.reader->footer();
     selection_.SelectAll(footer.RowsIn(page));
-    if (const auto& live = morsel_.segment->live)
+    if (const auto& live = morsel_.segment->live) {
       selection_.Intersect(live->data() + (page * footer.page_rows / 64));
+    }
     ++counts_.pages_read;
     counts_.rows_tested += selection_.count();
     TRY(ApplyFilters(page));
@@ -130,8 +132,9 @@ Status Scanner::ReadColumns(size_t page) {
       source.ReadCoded(selection_, values, ExtendCodes(codes, count));
       continue;
     }
-    if (is_coded)
+    if (is_coded) {
       std::ranges::iota(std::span(ExtendCodes(codes, count), count), static_cast<uint32_t>(values.size()));
+    }
     source.Read(selection_, values);
   }
   batch_.rows += count;

@@ -108,8 +108,9 @@ class ReadOnlyCatalog final : public duckdb::Catalog {
 
   void ScanSchemas(ClientContext& context, std::function<void(SchemaCatalogEntry&)> visit) override {
     SnapshotTransaction& transaction = TransactionOf(context);
-    for (const auto& [name, database] : transaction.snapshot().databases)
+    for (const auto& [name, database] : transaction.snapshot().databases) {
       visit(*transaction.FindSchema(*this, name));
+    }
   }
 
   duckdb::DatabaseSize GetDatabaseSize(ClientContext& /*context*/) override {

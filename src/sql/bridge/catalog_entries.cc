@@ -40,11 +40,13 @@ class TableEntry final : public duckdb::TableCatalogEntry {
     duckdb::TableFunction function = GetScanFunction(context, data);
     const auto at = lookup.GetAtClause();
     if (!at) return function;
-    if (at->Unit() != kPartitionAtUnit)
+    if (at->Unit() != kPartitionAtUnit) {
       throw duckdb::NotImplementedException("Reading a table's past is not supported yet");
+    }
     std::vector<std::string> names;
-    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue()))
+    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue())) {
       names.push_back(name.ToString());
+    }
     data->Cast<ScanBinding>().partitions = OrThrow(FindPartitions(table_->definition(), names));
     return function;
   }
@@ -111,8 +113,9 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
     std::unique_ptr<TableEntry>& entry = entries_[definition.id];
     if (!entry) {
       duckdb::CreateTableInfo info(*this, definition.name);
-      for (const ColumnSchema& column : definition.schema.columns)
+      for (const ColumnSchema& column : definition.schema.columns) {
         info.columns.AddColumn({column.name, ToDuckType(column.type)});
+      }
       entry = std::make_unique<TableEntry>(*this, info, table);
     }
     return *entry;

@@ -73,8 +73,9 @@ std::optional<Predicate> FromComparison(ColumnId column, const duckdb::ConstantF
 bool ListValues(const TableFilter& filter, std::vector<Value>& values) {
   switch (filter.filter_type) {
     case TableFilterType::IN_FILTER:
-      for (const duckdb::Value& value : filter.Cast<duckdb::InFilter>().values)
+      for (const duckdb::Value& value : filter.Cast<duckdb::InFilter>().values) {
         values.push_back(FromDuckValue(value));
+      }
       return true;
     case TableFilterType::CONSTANT_COMPARISON:
       values.push_back(FromDuckValue(filter.Cast<duckdb::ConstantFilter>().constant));
@@ -87,8 +88,9 @@ bool ListValues(const TableFilter& filter, std::vector<Value>& values) {
 }
 
 bool HoldsTopBound(const TableFilter& filter) {
-  if (filter.filter_type != TableFilterType::CONJUNCTION_OR)
+  if (filter.filter_type != TableFilterType::CONJUNCTION_OR) {
     return filter.filter_type == TableFilterType::DYNAMIC_FILTER;
+  }
   return std::ranges::any_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters,
                              [](const auto& child) { return HoldsTopBound(*child); });
 }
@@ -118,12 +120,14 @@ void AddFilter(std::vector<Predicate>& predicates, duckdb::ClientContext& contex
   std::optional<Predicate> predicate;
   switch (filter.filter_type) {
     case TableFilterType::CONJUNCTION_AND:
-      for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters)
+      for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
         AddFilter(predicates, context, column, *child, is_hint);
+      }
       return;
     case TableFilterType::OPTIONAL_FILTER:
-      if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter)
+      if (const auto& child = filter.Cast<duckdb::OptionalFilter>().child_filter) {
         AddFilter(predicates, context, column, *child, true);
+      }
       return;
     case TableFilterType::CONSTANT_COMPARISON:
       predicate = FromComparison(column.id, filter.Cast<duckdb::ConstantFilter>());
@@ -132,8 +136,9 @@ void AddFilter(std::vector<Predicate>& predicates, duckdb::ClientContext& contex
     case TableFilterType::IS_NOT_NULL: predicate = Predicate::IsNotNull(column.id); break;
     default: break;
   }
-  if (std::vector<Value> values; !predicate && ListValues(filter, values))
+  if (std::vector<Value> values; !predicate && ListValues(filter, values)) {
     predicate = Predicate::In(column.id, std::move(values));
+  }
   if (!predicate) predicate = FromExpression(context, column, filter);
   predicate->set_hint(is_hint);
   AddPredicate(predicates, *predicate);

@@ -49,8 +49,9 @@ bool IsSignedInteger(const duckdb::LogicalType& type) { return type.IsIntegral()
 
 // The column whose values an expression has, though perhaps in another form.
 std::optional<ColumnBinding> ColumnBehind(const Expression& expression) {
-  if (IsRecoding(expression))
+  if (IsRecoding(expression)) {
     return ColumnBehind(*expression.Cast<duckdb::BoundFunctionExpression>().children[0]);
+  }
   if (expression.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
     const Expression& child = *expression.Cast<duckdb::BoundCastExpression>().child;
     const bool widens = IsSignedInteger(child.return_type) && IsSignedInteger(expression.return_type) &&
@@ -82,8 +83,9 @@ bool PadsChild(const LogicalOperator& op, size_t child) {
 // output rows with its value, or add rows with NULL there. So not through a limit or a window.
 void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<ScannedColumn>& found) {
   const auto follow = [&](const Expression& expression) {
-    if (const std::optional<ColumnBinding> source = ColumnBehind(expression))
+    if (const std::optional<ColumnBinding> source = ColumnBehind(expression)) {
       TraceToScans(*op.children[0], *source, found);
+    }
   };
   switch (op.type) {
     case LogicalOperatorType::LOGICAL_GET:
@@ -96,8 +98,9 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
       }
       return;
     case LogicalOperatorType::LOGICAL_PROJECTION:
-      if (op.Cast<duckdb::LogicalProjection>().table_index == column.table_index)
+      if (op.Cast<duckdb::LogicalProjection>().table_index == column.table_index) {
         follow(*op.expressions[column.column_index]);
+      }
       return;
     case LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
       if (const auto& aggregate = op.Cast<duckdb::LogicalAggregate>();
@@ -107,8 +110,9 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
       return;
     case LogicalOperatorType::LOGICAL_UNION:
       if (op.Cast<duckdb::LogicalSetOperation>().table_index != column.table_index) return;
-      for (const auto& child : op.children)
+      for (const auto& child : op.children) {
         TraceToScans(*child, child->GetColumnBindings()[column.column_index], found);
+      }
       return;
     case LogicalOperatorType::LOGICAL_FILTER:
     case LogicalOperatorType::LOGICAL_ORDER_BY:
@@ -119,8 +123,9 @@ void TraceToScans(LogicalOperator& op, ColumnBinding column, std::vector<Scanned
       for (size_t child = 0; child < op.children.size(); ++child) {
         const size_t known = found.size();
         TraceToScans(*op.children[child], column, found);
-        for (ScannedColumn& target : std::span(found).subspan(known))
+        for (ScannedColumn& target : std::span(found).subspan(known)) {
           target.may_add_nulls |= PadsChild(op, child);
+        }
       }
       return;
     default: return;
@@ -140,8 +145,9 @@ bool IsComparable(const duckdb::LogicalType& key, const Type& column) {
 
 void PushKeys(unique_ptr<LogicalOperator>& build, const Expression& build_key, const ScannedColumn& target) {
   // Keys that the join sees shrunk are collected just before that.
-  if (build->type == LogicalOperatorType::LOGICAL_EXTENSION_OPERATOR)
+  if (build->type == LogicalOperatorType::LOGICAL_EXTENSION_OPERATOR) {
     return PushKeys(build->children[0], build_key, target);
+  }
   if (build->type == LogicalOperatorType::LOGICAL_PROJECTION &&
       build_key.GetExpressionClass() == ExpressionClass::BOUND_COLUMN_REF) {
     const Expression& source =
@@ -167,8 +173,9 @@ void PushJoinKeys(duckdb::LogicalComparisonJoin& join) {
   }
   for (const duckdb::JoinCondition& condition : join.conditions) {
     if (condition.comparison != duckdb::ExpressionType::COMPARE_EQUAL) continue;
-    for (const ScannedColumn& target : ScansBehind(*join.children[0], *condition.left))
+    for (const ScannedColumn& target : ScansBehind(*join.children[0], *condition.left)) {
       PushKeys(join.children[1], *condition.right, target);
+    }
   }
 }
 

@@ -203,8 +203,9 @@ void PlanPruning(ClientContext& context, ScanBinding& binding,
                  const duckdb::TableFilterSet& filters_by_position) {
   const Schema& schema = binding.table->definition().schema;
   std::vector<Predicate> predicates;
-  for (const auto& [position, filter] : filters_by_position.filters)
+  for (const auto& [position, filter] : filters_by_position.filters) {
     AddFilter(predicates, context, schema.columns[position], *filter);
+  }
   binding.planned_pruning =
       OrThrow(TableScan::Plan(*binding.table, binding.partitions, predicates)).counts().ToString();
 }

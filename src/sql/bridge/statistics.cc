@@ -15,8 +15,9 @@ using duckdb::BaseStatistics;
 
 uint64_t DistinctCount(const Table& table, const TableSummary& summary, size_t position) {
   const Schema& schema = table.definition().schema;
-  if (schema.model == KeyModel::kPrimary && schema.key == std::vector{schema.columns[position].id})
+  if (schema.model == KeyModel::kPrimary && schema.key == std::vector{schema.columns[position].id}) {
     return summary.rows;
+  }
   const ColumnSummary& column = summary.columns[position];
   uint64_t count = std::min(column.distinct.Estimate(), summary.rows);
   if (const auto* min = std::get_if<Int128>(&column.zone.min)) {
@@ -47,8 +48,9 @@ uint64_t RowCount(const ScanBinding& binding) {
   const Table& table = *binding.table;
   if (!binding.partitions) return OrThrow(table.Summarize())->rows;
   uint64_t rows = 0;
-  for (const size_t position : *binding.partitions)
+  for (const size_t position : *binding.partitions) {
     rows += OrThrow(table.Summarize(table.definition().partitions[position])).rows;
+  }
   return rows;
 }
 
@@ -93,8 +95,9 @@ void AddStatistics(duckdb::TableFunction& function) {
     duckdb::vector<duckdb::PartitionStatistics> parts(1);
     parts[0].count = RowCount(binding);
     parts[0].count_type = duckdb::CountType::COUNT_EXACT;
-    if (!binding.partitions)
+    if (!binding.partitions) {
       parts[0].partition_row_group = duckdb::make_shared_ptr<WholeTable>(binding.table);
+    }
     return parts;
   };
 }

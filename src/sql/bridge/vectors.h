@@ -17,8 +17,9 @@ duckdb::Value ToDuckValue(const Type& type, const Value& value);
 // For where our code is called by DuckDB, which expects failures as exceptions.
 template <class T>
 T OrThrow(Result<T> result) {
-  if (!result && result.error().kind == ErrorKind::kInvalid)
+  if (!result && result.error().kind == ErrorKind::kInvalid) {
     throw duckdb::BinderException("%s", result.error().message);
+  }
   if (!result) throw duckdb::IOException("%s", result.error().message);
   return *std::move(result);
 }

@@ -28,8 +28,9 @@ bool IsWidening(const LogicalType& from, const LogicalType& to) {
   if (from.id() == Id::SQLNULL || (from.id() == Id::DATE && to.id() == Id::TIMESTAMP)) return true;
   if (to.id() == Id::DOUBLE) return from.IsNumeric();
   if (!IsExact(FamilyOf(from)) || !IsExact(FamilyOf(to))) return false;
-  if (to.id() != Id::DECIMAL)
+  if (to.id() != Id::DECIMAL) {
     return from.id() != Id::DECIMAL && DigitsIn(from).whole < DigitsIn(to).whole && to.IsSigned();
+  }
   return from.id() != Id::HUGEINT && DigitsIn(from).whole <= DigitsIn(to).whole &&
          DigitsIn(from).scale <= DigitsIn(to).scale;
 }
@@ -197,8 +198,9 @@ Bound Call::Convert(Bound value, const LogicalType& type) const {
     case Family::kNull:
     case Family::kOther:
       if (from.IsNumeric() && type.id() == Id::TIME) Refuse("casting a number to time");
-      if (source != Family::kText && type.IsNested())
+      if (source != Family::kText && type.IsNested()) {
         Reject("cannot cast " + NameOf(from) + " to " + NameOf(type));
+      }
       return NativeCast(std::move(value), type);
     default: return NativeCast(ToNumber(std::move(value), type), type);
   }
@@ -314,8 +316,9 @@ Bound Call::Run(std::string_view name, BoundList arguments) const {
       Kernels(), [&](const Kernel& known) { return known.arity == arguments.size() && known.name == name; });
   if (kernel == Kernels().end()) RejectArity();
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (kernel->parameters[i] != Id::ANY)
+    if (kernel->parameters[i] != Id::ANY) {
       arguments[i] = Convert(std::move(arguments[i]), kernel->parameters[i]);
+    }
   }
   return duckdb::make_uniq<duckdb::BoundFunctionExpression>(kernel->result, kernel->ToFunction(),
                                                             std::move(arguments), nullptr);

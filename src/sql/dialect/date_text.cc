@@ -275,8 +275,9 @@ std::optional<DateTime> DateTimeFromText(std::string_view text) {
   // The parser of INSERT and loads reads the offset, so that all agree on it.
   static const ValueParser kParser(Type{.kind = TypeKind::kDateTime});
   Int128 shift = 0;
-  if (kParser.Parse("1970-01-01 00:00:00" + std::string(sign, text.end()), shift) != ParseFault::kNone)
+  if (kParser.Parse("1970-01-01 00:00:00" + std::string(sign, text.end()), shift) != ParseFault::kNone) {
     return std::nullopt;
+  }
   return LocalTimeFromText({text.begin(), sign}).and_then([&](DateTime local) {
     return AddInterval(local, {.micros = static_cast<int64_t>(shift)});
   });

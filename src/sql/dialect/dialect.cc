@@ -29,8 +29,9 @@ std::string Detail(const duckdb::ErrorData& error, const std::string& key) {
 std::optional<size_t> PositionOf(const duckdb::ErrorData& error) {
   const std::string text = Detail(error, "position");
   size_t position = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), position).ec != std::errc())
+  if (std::from_chars(text.data(), text.data() + text.size(), position).ec != std::errc()) {
     return std::nullopt;
+  }
   return position;
 }
 
@@ -74,8 +75,9 @@ std::string WithoutTranslatedText(std::string_view message) {
   if (call == std::string_view::npos) return std::string(message);
   const size_t open = message.find('"');
   const size_t close = message.rfind('"');
-  if (open > call || close < call)
+  if (open > call || close < call) {
     return std::format("{}...", message.substr(0, message.rfind(' ', call) + 1));
+  }
   return std::format("{}\"...\"{}", message.substr(0, open), message.substr(close + 1));
 }
 
@@ -157,8 +159,9 @@ void RegisterDialect(duckdb::Connection& connection) {
 Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_view query,
                                                                    const QueryContext& context) {
   const TranslatedTokens translated = TRY(TranslateTokens(query));
-  if (!duckdb::Value::StringIsValid(query.data(), query.size()))
+  if (!duckdb::Value::StringIsValid(query.data(), query.size())) {
     return Fail(ErrorKind::kInvalid, "the query is not UTF-8");
+  }
   duckdb::Parser parser(duckdb::ParserOptions{.max_expression_depth = kMaxTreeDepth});
   try {
     parser.ParseQuery(translated.sql);

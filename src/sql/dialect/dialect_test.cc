@@ -30,9 +30,10 @@ class DialectTest : public testing::Test {
   Result<duckdb::unique_ptr<duckdb::MaterializedQueryResult>> Run(const std::string& query,
                                                                   bool explain = false) {
     duckdb::unique_ptr<duckdb::SQLStatement> statement = TRY(TranslateQuery(query, {"shop"}));
-    if (explain)
+    if (explain) {
       statement = duckdb::make_uniq<duckdb::ExplainStatement>(
           std::move(statement), duckdb::ExplainType::EXPLAIN_STANDARD, duckdb::ExplainFormat::JSON);
+    }
     auto result = connection_.Query(std::move(statement));
     if (result->HasError()) return std::unexpected(ExplainQueryError(result->GetErrorObject(), query));
     return result;
@@ -162,14 +163,16 @@ TEST_F(DialectTest, ConstantsAndColumnsAgreeInEveryFunction) {
                                            "[1, NULL]",
                                            "map{1: 'a'}"};
   std::string columns;
-  for (size_t i = 0; i < values.size(); ++i)
+  for (size_t i = 0; i < values.size(); ++i) {
     columns += std::format("{}{} AS c{}", i > 0 ? ", " : "", values[i], i);
+  }
   std::vector<std::pair<std::string, size_t>> functions;
   for (const std::span<const Rule> rules : {OperatorRules(), FunctionRules()}) {
     for (const Rule& rule : rules) {
       for (const std::string& name : duckdb::StringUtil::Split(std::string(rule.names), ' ')) {
-        if (name == LowerAscii(name) && rule.most_arguments > 0)
+        if (name == LowerAscii(name) && rule.most_arguments > 0) {
           functions.emplace_back(name, std::min<size_t>(rule.most_arguments, 3));
+        }
       }
     }
   }

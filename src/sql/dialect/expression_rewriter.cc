@@ -128,8 +128,9 @@ void ResolveName(Function& function) {
 
 // For the unit of timestampdiff and its like, which DuckDB's parser takes for a column.
 void WordToText(Parsed& word) {
-  if (word->GetExpressionClass() == ExpressionClass::COLUMN_REF)
+  if (word->GetExpressionClass() == ExpressionClass::COLUMN_REF) {
     word = Literal(word->Cast<duckdb::ColumnRefExpression>().GetColumnName());
+  }
 }
 
 // StarRocks gives an integer the narrowest type that holds it, and reads 1e3 as a decimal.
@@ -241,8 +242,9 @@ Parsed ExpressionRewriter::Expand(ParsedExpression& expression) {
   if (expression.GetExpressionClass() == ExpressionClass::CASE && IsSimpleCase(expression, query_)) {
     ExpandSimpleCase(expression);
   }
-  if (expression.GetExpressionClass() != ExpressionClass::FUNCTION)
+  if (expression.GetExpressionClass() != ExpressionClass::FUNCTION) {
     return row_comparisons_.Expand(expression);
+  }
   auto& function = expression.Cast<FunctionExpression>();
   return IsUnqualified(function) ? ExpandFunction(function) : nullptr;
 }
@@ -278,8 +280,9 @@ Parsed ExpressionRewriter::ExpandFunction(FunctionExpression& function) {
     }
   }
   for (const Definition& definition : kDefinitions) {
-    if (definition.name == name && definition.arity == arguments.size())
+    if (definition.name == name && definition.arity == arguments.size()) {
       return ExpandDefinition(definition.text, function);
+    }
   }
   // DuckDB's functions of these names skip NULLs.
   if (!arguments.empty() && (name == "greatest" || name == "least" || name == "array_concat")) {
@@ -356,8 +359,9 @@ Parsed ExpressionRewriter::Translate(Parsed expression) {
 Parsed ExpressionRewriter::TranslateFunction(Parsed expression) {
   auto& function = expression->Cast<FunctionExpression>();
   if (!IsUnqualified(function)) return expression;
-  if (!CanDispatch(function.function_name))
+  if (!CanDispatch(function.function_name)) {
     return TranslateAggregate<FunctionExpression>(std::move(expression));
+  }
   if (function.distinct || function.filter || !OrderOf(function).empty()) {
     throw duckdb::BinderException(function,
                                   "%s is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY",
@@ -387,8 +391,9 @@ Parsed ExpressionRewriter::TranslateAggregate(Parsed expression) {
     name = name.ends_with("count") ? "count" : name.ends_with("sum") ? "sum" : "array_agg";
     aggregate.distinct = true;
   }
-  if (name == "var_pop" || name == "var_samp" || name == "stddev_pop" || name == "stddev_samp")
+  if (name == "var_pop" || name == "var_samp" || name == "stddev_pop" || name == "stddev_samp") {
     convert_first("DOUBLE");
+  }
   if (name == "quantile_cont") convert_first("CONTINUOUS");
   if (name == "count" && aggregate.distinct && arguments.size() > 1) {
     ParsedList tested;
@@ -405,8 +410,9 @@ Parsed ExpressionRewriter::TranslateAggregate(Parsed expression) {
   if (name != "sum" && name != "avg") return expression;
 
   convert_first("NUMBER");
-  if (std::exchange(name, kSumFunction) == "sum")
+  if (std::exchange(name, kSumFunction) == "sum") {
     return Dispatch("SUM", PartsOf(std::move(expression)), location);
+  }
   // As a quotient, the average of decimals is a decimal, and shares its sum with any other that the query
   // has.
   Parsed count = Repeat(*expression);
@@ -452,8 +458,9 @@ Parsed ExpressionRewriter::TranslateGroupConcat(Parsed expression) {
 Parsed ExpressionRewriter::Dispatch(const std::string& name, ParsedList arguments,
                                     duckdb::optional_idx location) const {
   for (Parsed& argument : arguments) {
-    if (argument->GetExpressionClass() == ExpressionClass::CONSTANT)
+    if (argument->GetExpressionClass() == ExpressionClass::CONSTANT) {
       RetypeNumber(argument->Cast<ConstantExpression>(), query_);
+    }
   }
   (*arguments.insert(arguments.begin(), Literal(name)))->SetQueryLocation(location);
   Parsed call =

@@ -47,8 +47,9 @@ void Correct(const Call& call, duckdb::LogicalOperator& step) {
   for (const auto& child : step.children) Correct(call, *child);
   if (step.type == LogicalOperatorType::LOGICAL_COMPARISON_JOIN ||
       step.type == LogicalOperatorType::LOGICAL_DELIM_JOIN) {
-    for (auto& condition : step.Cast<duckdb::LogicalComparisonJoin>().conditions)
+    for (auto& condition : step.Cast<duckdb::LogicalComparisonJoin>().conditions) {
       CorrectComparison(call, condition);
+    }
   }
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(
       step, [&](Bound* expression) { CorrectCastsToText(call, *expression); });

@@ -22,8 +22,9 @@ using std::optional;
 // Bytes offered as text. DuckDB's text is always UTF-8, so a kernel that makes this can fail.
 struct CheckedText : std::string {
   explicit CheckedText(std::string bytes) : std::string(std::move(bytes)) {
-    if (!duckdb::Value::StringIsValid(*this))
+    if (!duckdb::Value::StringIsValid(*this)) {
       throw duckdb::InvalidInputException("text that is not UTF-8 is not supported");
+    }
   }
 };
 

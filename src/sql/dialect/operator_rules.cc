@@ -33,10 +33,12 @@ bool IsExactNumber(const LogicalType& type) { return type.IsIntegral() || type.i
 std::optional<Value> Exactly(const Call& call, Value constant, const LogicalType& type, bool is_equality) {
   if (constant.IsNull()) return Value(type);
   if (constant.type() == type) return constant;
-  if (!IsExactNumber(type) && FamilyOf(type) != Family::kDate && type.id() != Id::BOOLEAN)
+  if (!IsExactNumber(type) && FamilyOf(type) != Family::kDate && type.id() != Id::BOOLEAN) {
     return std::nullopt;
-  if (FamilyOf(constant.type()) == Family::kOther || FamilyOf(constant.type()) == Family::kFloat)
+  }
+  if (FamilyOf(constant.type()) == Family::kOther || FamilyOf(constant.type()) == Family::kFloat) {
     return std::nullopt;
+  }
   if (constant.type().id() == Id::VARCHAR && (type.IsIntegral() || type.id() == Id::BOOLEAN)) {
     // Not by way of DOUBLE, which would round a long integer and knows no 'true'.
     for (const Id read_as : {Id::HUGEINT, Id::BOOLEAN}) {
@@ -73,8 +75,9 @@ BoundList Comparable(Call& call, size_t subject, bool is_equality) {
     all_fit = value.has_value();
     if (all_fit) operands[i] = Constant(*value);
   }
-  for (size_t i = 0; i < call.size() && !all_fit; ++i)
+  for (size_t i = 0; i < call.size() && !all_fit; ++i) {
     type = call.ComparisonType(type, call.type(i), is_equality);
+  }
   for (size_t i = 0; i < call.size(); ++i) {
     if (!all_fit || !operands[i]) operands[i] = call.TakeAs(i, type);
     duckdb::ExpressionBinder::PushCollation(call.context(), operands[i], type);
@@ -136,8 +139,9 @@ Bound Like(Call& call) {
   const bool is_negated = call.name() == "!~~";
   const std::optional<Value> pattern = call.ValueOf(1);
   BoundList operands = call.TakeAllAs(LogicalType::VARCHAR);
-  if (pattern && !pattern->ToString().contains('\\') && !BreaksScanBound(pattern->ToString()))
+  if (pattern && !pattern->ToString().contains('\\') && !BreaksScanBound(pattern->ToString())) {
     return call.Native(is_negated ? "!~~" : "~~", std::move(operands));
+  }
   // DuckDB fails on a pattern that ends in a lone backslash; here it matches one.
   operands[1] =
       call.Native("regexp_replace", ListOf(std::move(operands[1]), Constant(R"(^((?:[^\\]|\\.)*)\\$)"),
@@ -213,16 +217,18 @@ Bound Widening(Call& call, const std::string& symbol, const std::string& kernels
     const LogicalType type = CommonNumberType(call);
     // The kernel spares two casts. With a constant DuckDB's operator is better, as its optimiser can move
     // that.
-    if (type.id() == Id::INTEGER && !call.ValueOf(0) && !call.ValueOf(1))
+    if (type.id() == Id::INTEGER && !call.ValueOf(0) && !call.ValueOf(1)) {
       return call.Run(kernels + "_ints", call.TakeAll());
+    }
     return call.Native(symbol, call.TakeAllAs(WiderInteger(type)));
   }
   const Digits a = OperandDigits(call, 0);
   const Digits b = OperandDigits(call, 1);
   const int scale = symbol == "*" ? a.scale + b.scale : std::max(a.scale, b.scale);
   const int precision = scale + (symbol == "*" ? a.whole + b.whole : std::max(a.whole, b.whole) + 1);
-  if (scale > kMaxDecimalPrecision)
+  if (scale > kMaxDecimalPrecision) {
     call.Reject("the product has more than 38 decimal places: cast an operand to fewer");
+  }
   if (precision > kNarrowPrecision) {
     return RunOnDecimals(call, kernels + "_decimals",
                          LogicalType::DECIMAL(std::min<int>(precision, kMaxDecimalPrecision), scale));

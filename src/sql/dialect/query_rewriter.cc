@@ -105,8 +105,9 @@ class QueryRewriter {
     if (node.type == QueryNodeType::SELECT_NODE) {
       Select(node.Cast<duckdb::SelectNode>(), names_result, aliases);
     } else if (node.type == QueryNodeType::SET_OPERATION_NODE) {
-      for (auto& branch : node.Cast<duckdb::SetOperationNode>().children)
+      for (auto& branch : node.Cast<duckdb::SetOperationNode>().children) {
         Apart(*branch, std::exchange(names_result, false));
+      }
     } else if (node.type == QueryNodeType::RECURSIVE_CTE_NODE) {
       Node(*node.Cast<duckdb::RecursiveCTENode>().left, false);
       Node(*node.Cast<duckdb::RecursiveCTENode>().right, false);
@@ -134,8 +135,9 @@ class QueryRewriter {
       // column.
       const bool is_column = item->GetExpressionClass() == ExpressionClass::COLUMN_REF;
       const bool has_alias = item->HasAlias();
-      if (!has_alias && (is_column ? names_result : !HoldsStar(*item)))
+      if (!has_alias && (is_column ? names_result : !HoldsStar(*item))) {
         item->SetAlias(ColumnName(*item, query_));
+      }
       const size_t borrowed = CountAliasUses(*item, aliases);
       names_result ? expressions_.RewriteResultColumn(item) : expressions_.Rewrite(item);
       if (has_alias) aliases[item->GetAlias()] = {item.get(), CountNodes(*item) + borrowed};
@@ -189,8 +191,9 @@ class QueryRewriter {
     if (table.at_clause) RefuseAt(table.query_location, "AT (...)");
     // DuckDB's would give our tables its own types.
     for (const std::string schema : {"information_schema", "pg_catalog"}) {
-      if (EqualsIgnoreCase(table.schema_name, schema))
+      if (EqualsIgnoreCase(table.schema_name, schema)) {
         RefuseAt(table.query_location, schema + "." + table.table_name);
+      }
     }
     const auto clause = query_.partitions.find(index);
     if (clause == query_.partitions.end()) return;

@@ -56,8 +56,9 @@ Parsed RowComparisons::Compare(ExpressionType type, const ParsedList& left, cons
   ParsedList terms;
   for (size_t i = 0; i < left.size(); ++i) {
     ParsedList pairs;
-    for (size_t before = 0; is_order && before < i; ++before)
+    for (size_t before = 0; is_order && before < i; ++before) {
       pairs.push_back(CompareField(ExpressionType::COMPARE_EQUAL, left[before], right[before]));
+    }
     pairs.push_back(CompareField(i + 1 == left.size() ? type : strict, left[i], right[i]));
     terms.push_back(Connect(ExpressionType::CONJUNCTION_AND, std::move(pairs)));
   }

@@ -62,8 +62,9 @@ int BitPrecedence(const ParsedExpression& expression) {
 
 bool BracketClosesBetween(size_t first, size_t last, const TranslatedTokens& query) {
   int depth = 0;
-  for (size_t i = first; i < last && depth >= 0; ++i)
+  for (size_t i = first; i < last && depth >= 0; ++i) {
     depth += int{query.tokens[i].Is("(")} - int{query.tokens[i].Is(")")};
+  }
   return depth < 0;
 }
 
@@ -91,8 +92,9 @@ void RestoreFunction(Parsed& expression, const TranslatedTokens& query) {
   if (name.starts_with(kVerbatimMark)) name.erase(0, 1);
   if (name == "+" && (token.Is("!") || token.Is("~"))) name = token.text;
   if (name == "~~" && IsAmong(token, " regexp rlike ")) name = "regexp";
-  if (name == "!~~" && token.Is("not") && IsAmong(query.tokens[index + 1], " regexp rlike "))
+  if (name == "!~~" && token.Is("not") && IsAmong(query.tokens[index + 1], " regexp rlike ")) {
     name = "!regexp";
+  }
   RestorePrecedence(expression, query);
 }
 
@@ -137,8 +139,9 @@ class NameWriter {
       case ExpressionClass::CAST:
         if (IsAmong(TokenOf(expression, query_), " cast try_cast convert ")) return WriteAsTyped(expression);
         Write(*parts[0]);
-        if (const Token& token = TokenOf(expression, query_); token.Is("::"))
+        if (const Token& token = TokenOf(expression, query_); token.Is("::")) {
           name_ += "::" + UpperAscii((&token + 1)->text);
+        }
         break;
       case ExpressionClass::COLLATE: name_ += expression.ToString(); break;
       case ExpressionClass::LAMBDA: WriteOperands(parts, "->"); break;
@@ -298,8 +301,9 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query) {
   duckdb::ParsedExpressionIterator::EnumerateChildren(*expression,
                                                       [&](Parsed& part) { RestoreSpelling(part, query); });
   const duckdb::optional_idx location = expression->GetQueryLocation();
-  if (location.IsValid())
+  if (location.IsValid()) {
     expression->SetQueryLocation(query.tokens[query.IndexAtSqlOffset(location.GetIndex())].offset);
+  }
   switch (expression->GetExpressionClass()) {
     case ExpressionClass::CONSTANT:
       return RestoreConstant(expression->Cast<ConstantExpression>().value, TokenOf(*expression, query));
@@ -312,8 +316,10 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query) {
           TokenOf(*operand, query).kind == TokenKind::kString)
         return;
       Value& value = operand->Cast<ConstantExpression>().value;
-      if (value.type().id() != duckdb::LogicalTypeId::VARCHAR || (value != Value("t") && value != Value("f")))
+      if (value.type().id() != duckdb::LogicalTypeId::VARCHAR ||
+          (value != Value("t") && value != Value("f"))) {
         return;
+      }
       value = Value::BOOLEAN(value == Value("t"));
       operand->SetAlias(expression->GetAlias());
       expression = Parsed(std::move(operand));
@@ -324,8 +330,9 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query) {
 }
 
 std::string ColumnName(const ParsedExpression& expression, const TranslatedTokens& query) {
-  if (expression.GetExpressionClass() != ExpressionClass::COLUMN_REF)
+  if (expression.GetExpressionClass() != ExpressionClass::COLUMN_REF) {
     return NameWriter(query).Name(expression);
+  }
   return expression.Cast<duckdb::ColumnRefExpression>().GetColumnName();
 }
 

@@ -53,8 +53,9 @@ std::optional<std::string> Pad(std::string_view text, int64_t length, std::strin
   const int64_t unit = CountCharacters(padding);
   if (missing <= 0 || unit == 0) return std::string(Substring(text, 1, length));
   std::optional<std::string> padded = RepeatText(padding, missing / unit);
-  if (padded)
+  if (padded) {
     padded->append(Substring(padding, 1, missing % unit)).insert(on_left ? padded->size() : 0, text);
+  }
   return padded;
 }
 

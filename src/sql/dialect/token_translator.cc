@@ -66,8 +66,9 @@ bool IsComparison(const Token& token) {
 bool IsKeyword(const Token& token) { return IsAmong(token, kClauseWords) || IsAmong(token, kLeadingWords); }
 
 bool CanStartOperand(const Token& token) {
-  if (token.kind == TokenKind::kSymbol)
+  if (token.kind == TokenKind::kSymbol) {
     return token.text.size() == 1 && std::string_view("([{+-~!").contains(token.text);
+  }
   return token.kind != TokenKind::kEnd && !IsKeyword(token) && !IsAmong(token, " asc desc end ");
 }
 
@@ -83,8 +84,9 @@ class TokenTranslator {
       out_.sql_offsets.resize(index_ + 1, out_.sql.size());
       if (Peek().kind == TokenKind::kEnd) break;
       TRY(Step());
-      if (scopes_.size() > kMaxNesting + 1)
+      if (scopes_.size() > kMaxNesting + 1) {
         return Invalid(std::format("the query nests more than {} deep", kMaxNesting));
+      }
       // Tokens that a step took after its first have no translation of their own.
       out_.sql_offsets.resize(index_, out_.sql.size());
     }
@@ -262,8 +264,9 @@ class TokenTranslator {
 
   // Hints follow SELECT, in a comment. Most only steer the plan, but these variables change results.
   Status CheckSelect() {
-    if (++selects_ > kMaxSelects)
+    if (++selects_ > kMaxSelects) {
       return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
+    }
     const std::string_view comments = query_.substr(Peek().end(), Peek(1).offset - Peek().end());
     if (!comments.contains("/*+")) return {};
     const std::string hints = LowerAscii(comments);
@@ -318,8 +321,9 @@ class TokenTranslator {
     index_ += has_parentheses ? 1 : 0;
     do {
       ++index_;
-      if (!Peek().IsName() && Peek().kind != TokenKind::kString)
+      if (!Peek().IsName() && Peek().kind != TokenKind::kString) {
         return Invalid("expected the name of a partition");
+      }
       names.push_back(Peek().value);
       ++index_;
     } while (Peek().Is(","));

@@ -91,8 +91,9 @@ class PlainOperand {
 };
 
 bool IsPlain(Vector& vector) {
-  if (vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR)
+  if (vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR) {
     return !duckdb::ConstantVector::IsNull(vector);
+  }
   return vector.GetVectorType() == duckdb::VectorType::FLAT_VECTOR &&
          duckdb::FlatVector::Validity(vector).AllValid();
 }
@@ -111,8 +112,9 @@ void ApplyTo(DataChunk& operands, Vector& result, Operation operation) {
   auto* const out = duckdb::FlatVector::GetData<duckdb::hugeint_t>(result);
   for (size_t row = 0, rows = operands.size(); row < rows; ++row) {
     Int128 value = 0;
-    if (!operation(left[row], right[row], value)) [[unlikely]]
+    if (!operation(left[row], right[row], value)) [[unlikely]] {
       duckdb::FlatVector::SetNull(result, row, true);
+    }
     out[row].lower = static_cast<uint64_t>(value);
     out[row].upper = static_cast<int64_t>(value >> 64);
   }
@@ -219,8 +221,9 @@ duckdb::unique_ptr<duckdb::FunctionData> BindSum(
   if (type.InternalType() != duckdb::PhysicalType::INT128) {
     auto& native = duckdb::Catalog::GetSystemCatalog(context).GetEntry<duckdb::AggregateFunctionCatalogEntry>(
         context, DEFAULT_SCHEMA, "sum");
-    if (!type.IsNumeric())
+    if (!type.IsNumeric()) {
       throw duckdb::BinderException(*arguments[0], "sum and avg do not take %s", type.ToString());
+    }
     function = native.functions.GetFunctionByArguments(context, duckdb::vector<LogicalType>(1, type));
     return function.HasBindCallback() ? function.GetBindCallback()(context, function, arguments) : nullptr;
   }

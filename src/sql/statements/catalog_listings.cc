@@ -186,8 +186,9 @@ Result<Listing> ListCatalog(std::string_view source, const Snapshot& snapshot, c
   const std::shared_ptr<const Table> table = TRY(snapshot.FindTable(database_name, table_name));
   const TableDefinition& definition = table->definition();
   if (show.subject == Subject::kPartitions) return Partitions(*table);
-  if (show.subject == Subject::kCreateTable)
+  if (show.subject == Subject::kCreateTable) {
     return Definition("Table", table_name, CreateTableText(definition));
+  }
   if (show.subject == Subject::kDescribe) return Columns(definition.schema, "true", "false");
   return show.full ? FullColumns(definition.schema) : Columns(definition.schema, "YES", "NO");
 }

@@ -52,8 +52,9 @@ void AppendFixed(const duckdb::UnifiedVectorFormat& values, size_t count, Column
     std::memcpy(slots, in, count * sizeof(T));
     return;
   }
-  for (size_t row = 0; row < count; ++row)
+  for (size_t row = 0; row < count; ++row) {
     slots[row] = LoadUnaligned<T>(in + values.sel->get_index(row) * sizeof(T));
+  }
 }
 
 void AppendBytes(const duckdb::UnifiedVectorFormat& values, size_t count, Column& out) {

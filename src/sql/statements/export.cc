@@ -44,8 +44,9 @@ Status CopyPermissions(const Path& from, const Path& to) {
   const fs::file_status status = fs::status(from, error);
   if (!fs::exists(status)) return {};
   fs::permissions(to, status.permissions(), error);
-  if (error)
+  if (error) {
     return Fail(ErrorKind::kIo, "cannot set the permissions of {}: {}", to.string(), error.message());
+  }
   return {};
 }
 

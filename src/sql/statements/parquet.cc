@@ -25,8 +25,9 @@ using Expression = duckdb::unique_ptr<duckdb::ParsedExpression>;
 // DuckDB reads every path as a pattern.
 std::string EscapeWildcards(const std::string& path) {
   std::string pattern;
-  for (const char c : path)
+  for (const char c : path) {
     pattern += std::string_view("*?[").contains(c) ? std::string{'[', c, ']'} : std::string{c};
+  }
   return pattern;
 }
 
@@ -43,8 +44,9 @@ duckdb::unique_ptr<duckdb::QueryNode> WithoutLargeInts(const duckdb::SelectState
       duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(query.Copy()));
   for (size_t index = 0; index < bound.types.size(); ++index) {
     Expression column = make_uniq<duckdb::PositionalReferenceExpression>(index + 1);
-    if (IsLargeInt(bound.types[index]))
+    if (IsLargeInt(bound.types[index])) {
       column = make_uniq<duckdb::CastExpression>(stand_in, std::move(column));
+    }
     column->alias = bound.names[index];
     select->select_list.push_back(std::move(column));
   }

@@ -83,8 +83,9 @@ Result<Statement> Explain(TokenCursor& tokens, std::string_view database) {
 
 Status Assignment(TokenCursor& tokens) {
   tokens.AcceptAny({"SESSION", "LOCAL", "GLOBAL"});
-  if (!tokens.Peek().IsName() && tokens.Peek().kind != TokenKind::kVariable)
+  if (!tokens.Peek().IsName() && tokens.Peek().kind != TokenKind::kVariable) {
     return tokens.Expected("a variable");
+  }
   std::string name = LowerAscii(tokens.Peek().value);
   for (const std::string_view prefix : {"@@session.", "@@local.", "@@global.", "@@"}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());

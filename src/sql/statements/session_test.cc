@@ -158,8 +158,9 @@ TEST(ConvertColumnTest, AgreesWithParsingText) {
   for (const Type& from : sources) {
     const auto [least, greatest] = from.Limits();
     Column values(from.layout());
-    for (const Value& edge : {Value(), Value(least), Value(greatest), Value(Int128{0})})
+    for (const Value& edge : {Value(), Value(least), Value(greatest), Value(Int128{0})}) {
       values.AppendValue(edge);
+    }
     for (int row = 0; row < 300; ++row) {
       const auto bits = static_cast<Int128>(UInt128{random.Next()} << 64 | random.Next());
       const Int128 value = std::clamp(bits >> (random.Next() % 128), least, greatest);

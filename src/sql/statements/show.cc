@@ -22,8 +22,9 @@ Status Narrow(QueryRunner& queries, std::string_view query, Listing& listing) {
 std::string PatternQuery(const StatementContext& context, const syntax::Show& show, const Listing& listing) {
   const std::string name = QuoteName(listing.columns.front().name);
   const std::string_view pattern = TextOf(context.source, show.like);
-  if (show.subject != syntax::Subject::kColumns)
+  if (show.subject != syntax::Subject::kColumns) {
     return std::format("SELECT * FROM t WHERE {} LIKE {}", name, pattern);
+  }
   return std::format("SELECT * FROM t WHERE lower({}) LIKE lower({})", name, pattern);
 }
 

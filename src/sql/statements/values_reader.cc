@@ -131,8 +131,9 @@ Status ValuesReader::FindFailingExpression() const {
   queries_.EndStatement();
   for (size_t index = 0; index < expressions_.size(); ++index) {
     Listing unused;
-    if (queries_.Run(std::format("SELECT ({})", TextOf(tokens_.source(), expressions_[index])), unused))
+    if (queries_.Run(std::format("SELECT ({})", TextOf(tokens_.source(), expressions_[index])), unused)) {
       continue;
+    }
     // Padding takes time in proportion to the statement, so only the failure pays for its true position.
     const Status placed =
         queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (") + ")", unused);

@@ -262,7 +262,7 @@ def reader(duckdb_type):
         case "date" | "timestamp":
             return read_time
         case "blob":
-            return lambda text: text.removeprefix("0x")
+            return lambda text: text.encode().decode("unicode_escape")
         case "varchar":
             return str
     return Decimal
@@ -279,7 +279,7 @@ def read_rows(types, rows):
 def duckdb_answer(connection, query):
     relation = connection.sql(for_duckdb(query))
     types = [each.id for each in relation.types]
-    texts = [f"hex(#{n})" if each == "blob" else f"#{n}::VARCHAR" for n, each in enumerate(types, 1)]
+    texts = [f"#{n}::VARCHAR" for n in range(1, len(types) + 1)]
     return types, read_rows(types, relation.project(", ".join(texts)).fetchall())
 
 

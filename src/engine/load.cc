@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "base/time_units.h"
 #include "base/uuid.h"
 #include "engine/journal.h"
 #include "engine/load_buffer.h"
@@ -45,7 +46,6 @@ Load::~Load() {
 const TableDefinition& Load::table() const { return target_.table->definition(); }
 
 void Load::AppendDefaults(size_t position, size_t rows, Column& out) const {
-  constexpr int64_t kMicrosPerSecond = 1'000'000;
   const ColumnSchema& column = table().schema.columns[position];
   for (size_t row = 0; row < rows; ++row) {
     switch (column.default_kind) {

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "base/time_units.h"
 #include "load/quick_parse.h"
 #include "schema/parse_value.h"
 
@@ -15,7 +16,6 @@ namespace {
 
 constexpr size_t kDigitsOfDouble = 15;     // Every number this short survives, if it is in range.
 constexpr size_t kMostPrintedDigits = 19;  // NumPy prints as many.
-constexpr int64_t kMicrosPerDay = 86'400'000'000;
 
 // A short cut for SurvivesAsDouble, which may say no to a number that does survive. It measures how far the
 // nearest DOUBLE lies from the number, in units of the last digit.

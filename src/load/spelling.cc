@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/time_units.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
@@ -117,7 +118,6 @@ Result<Value> Spelling::Parse(const Type& type, const Field& field) const {
   } else if (!IsTemporal(type)) {
     standard = StandardNumber(field, scratch);
   } else if (const std::optional<int64_t> micros = ParseByDateFormats(text)) {
-    constexpr int64_t kMicrosPerDay = 86'400'000'000;
     if (type.kind == TypeKind::kDateTime) return MakeValue(*micros);
     if (*micros % kMicrosPerDay == 0) return MakeValue(*micros / kMicrosPerDay);
     return Fail(ErrorKind::kInvalid, "{}", DescribeFault(ParseFault::kTooPrecise, type, text));

@@ -6,12 +6,11 @@
 #include <limits>
 
 #include "base/text.h"
+#include "base/time_units.h"
 
 namespace lechwe {
 namespace {
 
-constexpr int64_t kMicrosPerMinute = 60'000'000;
-constexpr int64_t kMicrosPerDay = kMicrosPerMinute * 60 * 24;
 constexpr size_t kMicrosecondDigits = 6;
 
 // Each Take function removes what it recognises from the front of `text`.

@@ -5,13 +5,13 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/time_units.h"
 
 namespace lechwe {
 namespace {
 
 constexpr int64_t kFirstDay = -719528;  // 0000-01-01
 constexpr int64_t kLastDay = 2932896;   // 9999-12-31
-constexpr int64_t kMicrosPerDay = 86'400'000'000;
 
 template <class T>
 std::pair<Int128, Int128> LimitsOf() {

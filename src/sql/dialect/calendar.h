@@ -4,14 +4,12 @@
 #include <optional>
 #include <string_view>
 
+#include "base/time_units.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
 
 // StarRocks' date arithmetic. A result outside the years 0000 to 9999 is nothing, which SQL shows as NULL.
-
-inline constexpr int64_t kMicrosPerSecond = 1'000'000;
-inline constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
 
 // These three lie in memory as DuckDB's DATE, TIMESTAMP and INTERVAL do.
 struct Date {

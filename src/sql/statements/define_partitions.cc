@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/time_units.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
@@ -14,8 +15,6 @@ using syntax::TimeUnit;
 
 // StarRocks' limit for one statement. It keeps a mistyped step from filling memory.
 constexpr size_t kMostPartitions = 4096;
-constexpr int64_t kMicrosPerHour = 3'600'000'000;
-constexpr int64_t kMicrosPerDay = 24 * kMicrosPerHour;
 
 // One partition of a series. It ends where the next begins.
 struct Step {

@@ -4,12 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "base/time_units.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
-
-constexpr int64_t kMicrosPerDay = 86'400'000'000;
 
 bool IsExactNumber(const Type& type) {
   return type.is_integer() || type.kind == TypeKind::kBoolean || type.kind == TypeKind::kDecimal;

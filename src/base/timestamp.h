@@ -14,6 +14,13 @@ inline constexpr int kTimestampCounterBits = 12;
 
 constexpr int64_t MicrosOf(Timestamp time) { return static_cast<int64_t>(time >> kTimestampCounterBits); }
 
+// The last time within that microsecond.
+constexpr Timestamp TimestampAt(int64_t micros) {
+  constexpr int64_t kLastMicros = INT64_MAX >> kTimestampCounterBits;
+  if (micros < 0) return 0;
+  return (static_cast<Timestamp>(std::min(micros, kLastMicros) + 1) << kTimestampCounterBits) - 1;
+}
+
 // Later than `latest`, whatever the wall clock does.
 inline Timestamp NextTimestamp(Clock& clock, Timestamp latest) {
   const auto micros = static_cast<uint64_t>(std::max<int64_t>(clock.NowMicros(), 0));

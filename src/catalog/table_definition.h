@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/id.h"
+#include "base/timestamp.h"
 #include "schema/schema.h"
 
 namespace lechwe {
@@ -41,10 +42,12 @@ struct TableDefinition {
   std::vector<ColumnId> hash_columns;           // Empty for random distribution.
   uint32_t buckets = 1;
   std::map<std::string, std::string> properties;
+  // The engine's: when the table was made, or last lost a partition. No earlier time can be read.
+  Timestamp history_start = 0;
 
   auto Fields(this auto& self) {
     return std::tie(self.id, self.database_id, self.name, self.comment, self.schema, self.range_columns,
-                    self.partitions, self.hash_columns, self.buckets, self.properties);
+                    self.partitions, self.hash_columns, self.buckets, self.properties, self.history_start);
   }
 };
 

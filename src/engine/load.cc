@@ -49,6 +49,7 @@ void Load::AppendDefaults(size_t position, size_t rows, Column& out) const {
   const ColumnSchema& column = table().schema.columns[position];
   for (size_t row = 0; row < rows; ++row) {
     switch (column.default_kind) {
+      case DefaultKind::kAutoIncrement:
       case DefaultKind::kNone: out.AppendNull(); break;
       case DefaultKind::kValue: out.AppendValue(column.default_value); break;
       case DefaultKind::kCurrentTimestamp:

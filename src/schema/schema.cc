@@ -7,7 +7,8 @@
 namespace lechwe {
 
 ColumnId Schema::AddColumn(ColumnSchema column) {
-  column.id = columns.empty() ? 1 : columns.back().id + 1;
+  for (const ColumnSchema& other : columns) last_column_id = std::max(last_column_id, other.id);
+  column.id = ++last_column_id;
   return columns.emplace_back(std::move(column)).id;
 }
 

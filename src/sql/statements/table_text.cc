@@ -28,6 +28,7 @@ std::string DefaultClause(const ColumnSchema& column) {
     case DefaultKind::kNone: return "";
     case DefaultKind::kCurrentTimestamp: return " DEFAULT CURRENT_TIMESTAMP";
     case DefaultKind::kUuid: return " DEFAULT (uuid())";
+    case DefaultKind::kAutoIncrement: return " AUTO_INCREMENT";
     case DefaultKind::kValue: break;
   }
   if (IsNull(column.default_value)) return "";

@@ -9,6 +9,7 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - mold=2.40
+  - patchelf=0.19
   - pkg-config=0.29
   - rust=1.96
   # Libraries. DuckDB's C++ interface is not stable: ./dev fetches headers of exactly this version.
@@ -28,6 +29,10 @@ dependencies:
   - gtest=1.17
   - python=3.13
   - python-duckdb=1.5.1
+  - numpy=2.5
+  - pandas=3.0
+  - polars=1.44
+  - pyarrow=25.0
   - pytest=9.1
   - pexpect=4.9
   - pip

@@ -21,6 +21,8 @@ lechwe_layer(base PUBLIC Threads::Threads PRIVATE Crc32c::crc32c simdjson::simdj
 lechwe_layer(schema USES base PRIVATE hwy::hwy_contrib)
 target_compile_options(lechwe_schema PRIVATE -O3)
 
+lechwe_layer(arrow USES schema)
+
 lechwe_layer(store USES base PRIVATE absl::flat_hash_map)
 
 lechwe_layer(segment USES schema store PRIVATE hwy::hwy absl::flat_hash_map zstd::libzstd_shared)

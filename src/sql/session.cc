@@ -11,8 +11,9 @@ Result<std::unique_ptr<SqlEngine>> SqlEngine::Start(Database& database, const Sq
   return std::unique_ptr<SqlEngine>(new SqlEngine(database, options));
 }
 
-Result<StatementSummary> Session::Execute(std::string_view statement, ResultSink& sink) {
-  queries_.BeginStatement();
+Result<StatementSummary> Session::Execute(std::string_view statement, ResultSink& sink,
+                                          std::span<const Parameter> parameters) {
+  queries_.BeginStatement(TRY(Parameters::Bind(statement, parameters)));
   const syntax::Statement parsed = TRY(ParseStatement(statement, current_database()));
   const StatementContext context{statement, database_, queries_, sink};
   Outcome outcome = std::visit([&](const auto& kind) { return lechwe::Execute(context, kind); }, parsed);

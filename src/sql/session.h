@@ -2,11 +2,13 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
 #include "engine/database.h"
+#include "sql/dialect/parameters.h"
 #include "sql/statements/query_runner.h"
 #include "sql/statements/result_sink.h"
 
@@ -29,8 +31,9 @@ class Session {
  public:
   explicit Session(SqlEngine& engine) : database_(engine.queries_.database()), queries_(engine.queries_) {}
 
-  // Runs one statement in StarRocks' dialect.
-  Result<StatementSummary> Execute(std::string_view statement, ResultSink& sink);
+  // Runs one statement in StarRocks' dialect. There is a parameter for each `?`, in order.
+  Result<StatementSummary> Execute(std::string_view statement, ResultSink& sink,
+                                   std::span<const Parameter> parameters = {});
 
   // Streams the rows of one Parquet file, in file order.
   Status ReadParquet(const std::filesystem::path& file, ResultSink& sink);

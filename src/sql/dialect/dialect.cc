@@ -112,20 +112,20 @@ Error CauseOf(const duckdb::ErrorData& error) {
   return {KindOf(error.Type()), WithoutTranslatedText(message)};
 }
 
-Error At(Error error, std::string_view query, std::optional<size_t> offset) {
-  if (!offset || *offset > query.size()) return error;
+Error At(Error error, const QueryText& query, std::optional<size_t> offset) {
+  if (!offset || *offset > query.sql().size()) return error;
   error.message.insert(Before(error.message, "\n").size(),
-                       std::format(" ({})", DescribePosition(query, *offset)));
+                       std::format(" ({})", query.Position(*offset)));
   return error;
 }
 
 // Positions in errors of DuckDB's parser count in the translated text.
-Error ExplainSyntaxError(const duckdb::ErrorData& error, std::string_view query,
+Error ExplainSyntaxError(const duckdb::ErrorData& error, const QueryText& query,
                          const TranslatedTokens& translated) {
   const std::optional<size_t> position = PositionOf(error);
   const Token& token = translated.tokens[translated.IndexAtSqlOffset(position.value_or(0))];
   if (error.RawMessage() == "syntax error at end of input") {
-    return At({ErrorKind::kInvalid, "syntax error at the end of the query"}, query, query.size());
+    return At({ErrorKind::kInvalid, "syntax error at the end of the query"}, query, query.sql().size());
   }
   if (error.RawMessage().starts_with("syntax error")) {
     return At({ErrorKind::kInvalid, "syntax error at " + QuoteForMessage(token.text)}, query, token.offset);
@@ -156,10 +156,10 @@ void RegisterDialect(duckdb::Connection& connection) {
   }
 }
 
-Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_view query,
+Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(const QueryText& query,
                                                                    const QueryContext& context) {
-  const TranslatedTokens translated = TRY(TranslateTokens(query));
-  if (!duckdb::Value::StringIsValid(query.data(), query.size())) {
+  const TranslatedTokens translated = TRY(TranslateTokens(query, context.parameters));
+  if (!duckdb::Value::StringIsValid(query.sql())) {
     return Fail(ErrorKind::kInvalid, "the query is not UTF-8");
   }
   duckdb::Parser parser(duckdb::ParserOptions{.max_expression_depth = kMaxTreeDepth});
@@ -174,8 +174,9 @@ Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_v
   }
   auto statement =
       duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(parser.statements[0]));
-  statement->query = query;
-  statement->stmt_length = query.size();
+  statement->query = query.sql();
+  statement->stmt_length = query.sql().size();
+  statement->named_param_map.clear();  // The rewriter puts in their values.
   try {
     RewriteQuery(*statement->node, translated, context);
   } catch (const std::exception& exception) {
@@ -184,9 +185,9 @@ Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_v
   return statement;
 }
 
-Error ExplainQueryError(const duckdb::ErrorData& error, std::string_view query) {
+Error ExplainQueryError(const duckdb::ErrorData& error, const QueryText& query) {
   std::optional<size_t> position = PositionOf(error);
-  if (!position && IsUnknownColumn(error)) position = FirstMention(QuotedIn(error.RawMessage()), query);
+  if (!position && IsUnknownColumn(error)) position = FirstMention(QuotedIn(error.RawMessage()), query.sql());
   return At(CauseOf(error), query, position);
 }
 

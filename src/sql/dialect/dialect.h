@@ -3,9 +3,10 @@
 #include <duckdb.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
 #include <string>
-#include <string_view>
 
 #include "base/error.h"
+#include "sql/dialect/parameters.h"
+#include "sql/dialect/query_text.h"
 
 namespace lechwe {
 
@@ -15,16 +16,16 @@ void RegisterDialect(duckdb::Connection& connection);
 
 struct QueryContext {
   std::string database;  // What database() returns.
+  const Parameters* parameters = nullptr;
 };
 
 // Translates one SELECT, WITH, VALUES or parenthesised query, for an instance that has the dialect
-// registered. Result columns are named as StarRocks names them. Positions in errors count from the start of
-// `query`.
-Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(std::string_view query,
+// registered. Result columns are named as StarRocks names them.
+Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(const QueryText& query,
                                                                    const QueryContext& context);
 
 // What to tell the user when DuckDB fails to bind or run the translation of `query`: the cause and its place
 // in `query`, with no translated text.
-Error ExplainQueryError(const duckdb::ErrorData& error, std::string_view query);
+Error ExplainQueryError(const duckdb::ErrorData& error, const QueryText& query);
 
 }  // namespace lechwe

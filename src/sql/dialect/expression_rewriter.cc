@@ -136,7 +136,7 @@ void WordToText(Parsed& word) {
 // StarRocks gives an integer the narrowest type that holds it, and reads 1e3 as a decimal.
 void RetypeNumber(ConstantExpression& constant, const TranslatedTokens& query) {
   duckdb::Value& value = constant.value;
-  if (value.IsNull()) return;
+  if (value.IsNull() || IsParameter(constant, query)) return;
   if (value.type().id() == duckdb::LogicalTypeId::INTEGER) {
     const int32_t number = duckdb::IntegerValue::Get(value);
     if (std::in_range<int16_t>(number)) value = duckdb::Value::SMALLINT(static_cast<int16_t>(number));
@@ -437,7 +437,7 @@ Parsed ExpressionRewriter::TranslateGroupConcat(Parsed expression) {
   for (duckdb::OrderByNode& key : order) {
     if (key.expression->GetExpressionClass() != ExpressionClass::CONSTANT) continue;
     const duckdb::Value& value = key.expression->Cast<ConstantExpression>().value;
-    if (value.type().id() != duckdb::LogicalTypeId::INTEGER) continue;
+    if (value.type().id() != duckdb::LogicalTypeId::INTEGER || IsParameter(*key.expression, query_)) continue;
     const auto position = static_cast<size_t>(value.GetValue<int32_t>());
     if (position < 1 || position > arguments.size()) {
       throw duckdb::BinderException(*key.expression, "group_concat has no argument %s to order by",

@@ -252,6 +252,12 @@ class QueryRewriter {
   void Expression(Parsed& expression) {
     RestoreSpelling(expression, query_);
     expressions_.Rewrite(expression);
+    // As a key to sort or group by, a bare number would name a result column.
+    if (IsParameter(*expression, query_)) {
+      const duckdb::LogicalType type = expression->Cast<duckdb::ConstantExpression>().value.type();
+      if (!type.IsIntegral()) return;
+      expression = duckdb::make_uniq<duckdb::CastExpression>(type, std::move(expression));
+    }
   }
 
   void Condition(Parsed& condition) {

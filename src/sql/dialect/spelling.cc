@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <duckdb/parser/expression/between_expression.hpp>
 #include <duckdb/parser/expression/case_expression.hpp>
 #include <duckdb/parser/expression/cast_expression.hpp>
@@ -9,9 +10,11 @@
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
 #include <duckdb/parser/expression/operator_expression.hpp>
+#include <duckdb/parser/expression/parameter_expression.hpp>
 #include <duckdb/parser/expression/window_expression.hpp>
 #include <duckdb/parser/parsed_expression_iterator.hpp>
 
+#include "sql/bridge/vectors.h"
 #include "sql/dialect/call.h"
 #include "sql/dialect/text_functions.h"
 #include "sql/dialect/type_translator.h"
@@ -49,6 +52,19 @@ void RestoreConstant(Value& value, const Token& token) {
   if (token.kind == TokenKind::kString) value = token.value;
   if (token.kind == TokenKind::kBinary) value = Value::BLOB_RAW(token.value);
   if (token.kind == TokenKind::kVariable) value = SystemVariable(token);
+}
+
+void RestoreParameter(Parsed& expression, const TranslatedTokens& query) {
+  const std::string& identifier = expression->Cast<duckdb::ParameterExpression>().identifier;
+  size_t number = 0;
+  std::from_chars(identifier.data(), identifier.data() + identifier.size(), number);
+  const auto found = query.parameters.find(number - 1);
+  if (found == query.parameters.end()) RefuseAt(expression->GetQueryLocation(), "a named parameter");
+  const auto& [type, value] = *found->second;
+  Parsed constant = duckdb::make_uniq<ConstantExpression>(IsNull(value) ? Value() : ToDuckValue(type, value));
+  constant->SetAlias(expression->GetAlias());
+  constant->SetQueryLocation(query.tokens[found->first].offset);
+  expression = std::move(constant);
 }
 
 // Among the operators to which DuckDB gives one precedence; 0 for any other expression.
@@ -159,6 +175,7 @@ class NameWriter {
 
   void WriteConstant(const ConstantExpression& constant) {
     const Token& token = TokenOf(constant, query_);
+    if (token.Is("?")) return WriteToken(token);
     if (constant.value.IsNull() || token.kind == TokenKind::kSymbol || token.kind == TokenKind::kEnd ||
         token.Is("is")) {
       name_ += constant.value.ToString();
@@ -308,13 +325,14 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query) {
     case ExpressionClass::CONSTANT:
       return RestoreConstant(expression->Cast<ConstantExpression>().value, TokenOf(*expression, query));
     case ExpressionClass::FUNCTION: return RestoreFunction(expression, query);
-    case ExpressionClass::PARAMETER: RefuseAt(expression->GetQueryLocation(), "a parameter");
+    case ExpressionClass::PARAMETER: return RestoreParameter(expression, query);
     case ExpressionClass::CAST: {
       // DuckDB's parser makes TRUE a cast of 't'.
       Parsed& operand = expression->Cast<duckdb::CastExpression>().child;
       if (operand->GetExpressionClass() != ExpressionClass::CONSTANT ||
-          TokenOf(*operand, query).kind == TokenKind::kString)
+          TokenOf(*operand, query).kind == TokenKind::kString || IsParameter(*operand, query)) {
         return;
+      }
       Value& value = operand->Cast<ConstantExpression>().value;
       if (value.type().id() != duckdb::LogicalTypeId::VARCHAR ||
           (value != Value("t") && value != Value("f"))) {
@@ -334,6 +352,10 @@ std::string ColumnName(const ParsedExpression& expression, const TranslatedToken
     return NameWriter(query).Name(expression);
   }
   return expression.Cast<duckdb::ColumnRefExpression>().GetColumnName();
+}
+
+bool IsParameter(const ParsedExpression& expression, const TranslatedTokens& query) {
+  return expression.GetExpressionClass() == ExpressionClass::CONSTANT && TokenOf(expression, query).Is("?");
 }
 
 bool IsTypedLiteral(const ParsedExpression& cast, const TranslatedTokens& query) {

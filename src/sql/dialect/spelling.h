@@ -21,6 +21,9 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query);
 // The name that StarRocks gives to the result of a restored expression: `(sum(a)) + 1`.
 std::string ColumnName(const duckdb::ParsedExpression& expression, const TranslatedTokens& query);
 
+// Whether a restored expression is the value of a `?`.
+bool IsParameter(const duckdb::ParsedExpression& expression, const TranslatedTokens& query);
+
 // Whether a restored cast was written as DATE '2024-01-02' is.
 bool IsTypedLiteral(const duckdb::ParsedExpression& cast, const TranslatedTokens& query);
 

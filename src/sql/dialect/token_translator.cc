@@ -67,16 +67,17 @@ bool IsKeyword(const Token& token) { return IsAmong(token, kClauseWords) || IsAm
 
 bool CanStartOperand(const Token& token) {
   if (token.kind == TokenKind::kSymbol) {
-    return token.text.size() == 1 && std::string_view("([{+-~!").contains(token.text);
+    return token.text.size() == 1 && std::string_view("([{+-~!?").contains(token.text);
   }
   return token.kind != TokenKind::kEnd && !IsKeyword(token) && !IsAmong(token, " asc desc end ");
 }
 
 class TokenTranslator {
  public:
-  TokenTranslator(std::string_view query, std::vector<Token> tokens) : query_(query) {
+  TokenTranslator(const QueryText& query, const Parameters* parameters, std::vector<Token> tokens)
+      : query_(query), parameters_(parameters) {
     out_.tokens = std::move(tokens);
-    out_.sql.reserve(query.size() + query.size() / 4);
+    out_.sql.reserve(query.sql().size() + query.sql().size() / 4);
   }
 
   Result<TranslatedTokens> Translate() && {
@@ -256,8 +257,10 @@ class TokenTranslator {
     if (word.Is("select")) TRY(CheckSelect());
     const bool starts_tables = word.Is("from") && (scope().clause == Clause::kSelectList || !after_operand_);
     scope().clause = word.Is("select") ? Clause::kSelectList : starts_tables ? Clause::kFrom : Clause::kOther;
-    if (word.Is("limit") && Peek(1).kind == TokenKind::kNumber && Peek(2).Is(",")) {
-      return Lead(std::format("OFFSET {} LIMIT", Peek(1).text), 3);
+    if (word.Is("limit") && (Peek(1).kind == TokenKind::kNumber || Peek(1).Is("?")) && Peek(2).Is(",")) {
+      TRY(Lead("OFFSET"));
+      TRY(Step());
+      return Lead("LIMIT");
     }
     return Lead(word.Is("minus") ? "EXCEPT" : word.text);
   }
@@ -267,7 +270,7 @@ class TokenTranslator {
     if (++selects_ > kMaxSelects) {
       return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
     }
-    const std::string_view comments = query_.substr(Peek().end(), Peek(1).offset - Peek().end());
+    const std::string_view comments = std::string_view(query_.sql()).substr(Peek().end(), Peek(1).offset - Peek().end());
     if (!comments.contains("/*+")) return {};
     const std::string hints = LowerAscii(comments);
     for (const char* variable : {"sql_mode", "time_zone", "sql_select_limit", "group_concat_max_len",
@@ -351,7 +354,7 @@ class TokenTranslator {
       return Lead(text);
     }
     if (text == "::") return TypeAfter("::");
-    if (text == "?") return Refuse("the parameter ?");
+    if (text == "?") return Placeholder();
     if (text == "||" || text == "&&") {
       TRY(CountCondition());
       scope().in_comparison = false;
@@ -367,6 +370,14 @@ class TokenTranslator {
       return Refuse("comparing a comparison without parentheses");
     }
     return Lead(text == "<=>" ? "IS NOT DISTINCT FROM" : text);
+  }
+
+  Status Placeholder() {
+    const std::optional<size_t> place = query_.StatementOffset(Peek().offset);
+    const Parameter* parameter = parameters_ != nullptr && place ? parameters_->At(*place) : nullptr;
+    if (parameter == nullptr) return Refuse("the parameter ?");
+    out_.parameters[index_] = parameter;
+    return Operand(std::format("${}", index_ + 1));
   }
 
   Status CloseBracket() {
@@ -427,14 +438,15 @@ class TokenTranslator {
   }
 
   std::unexpected<Error> Invalid(std::string_view cause) const {
-    return Fail(ErrorKind::kInvalid, "{} ({})", cause, DescribePosition(query_, Peek().offset));
+    return Fail(ErrorKind::kInvalid, "{} ({})", cause, query_.Position(Peek().offset));
   }
   std::unexpected<Error> Refuse(std::string_view feature) const {
     return Fail(ErrorKind::kUnsupported, "{} is not supported ({})", feature,
-                DescribePosition(query_, Peek().offset));
+                query_.Position(Peek().offset));
   }
 
-  std::string_view query_;
+  const QueryText& query_;
+  const Parameters* parameters_;
   TranslatedTokens out_;
   std::vector<Scope> scopes_{1};
   size_t index_ = 0;       // Of the next token.
@@ -454,11 +466,11 @@ size_t TranslatedTokens::IndexAtQueryOffset(size_t offset) const {
   return static_cast<size_t>(std::ranges::lower_bound(tokens, offset, {}, &Token::offset) - tokens.begin());
 }
 
-Result<TranslatedTokens> TranslateTokens(std::string_view query) {
-  if (query.size() > kMaxQueryBytes) {
+Result<TranslatedTokens> TranslateTokens(const QueryText& query, const Parameters* parameters) {
+  if (query.sql().size() > kMaxQueryBytes) {
     return Fail(ErrorKind::kInvalid, "the query is longer than {} MiB", kMaxQueryBytes >> 20);
   }
-  return TokenTranslator(query, TRY(Tokenize(query))).Translate();
+  return TokenTranslator(query, parameters, TRY(Tokenize(query.sql()))).Translate();
 }
 
 }  // namespace lechwe

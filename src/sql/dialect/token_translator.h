@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "sql/dialect/lexer.h"
+#include "sql/dialect/parameters.h"
+#include "sql/dialect/query_text.h"
 
 namespace lechwe {
 
@@ -25,12 +27,14 @@ struct TranslatedTokens {
   std::string sql;
   // The names in each PARTITION clause, by the index of the first token of its table's name.
   std::map<size_t, std::vector<std::string>> partitions;
+  // The value of each `?`, by the index of its token. That index plus one is its number in `sql`.
+  std::map<size_t, const Parameter*> parameters;
 
   size_t IndexAtSqlOffset(size_t offset) const;
   size_t IndexAtQueryOffset(size_t offset) const;
 };
 
-// `query` must outlive the result.
-Result<TranslatedTokens> TranslateTokens(std::string_view query);
+// Both must outlive the result.
+Result<TranslatedTokens> TranslateTokens(const QueryText& query, const Parameters* parameters);
 
 }  // namespace lechwe

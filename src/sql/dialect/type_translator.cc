@@ -11,7 +11,7 @@ namespace {
 
 class TypeTranslator {
  public:
-  TypeTranslator(std::string_view query, std::span<const Token> tokens, size_t& index)
+  TypeTranslator(const QueryText& query, std::span<const Token> tokens, size_t& index)
       : query_(query), tokens_(tokens), index_(index) {}
 
   Result<std::string> Translate(size_t depth) {
@@ -21,7 +21,7 @@ class TypeTranslator {
     if (IsAmong(name, " array map struct ") && tokens_[index_ + 1].Is("<")) return Nested(depth);
     if (IsAmong(name, " json bitmap hll percentile variant decimal256 ")) {
       return Fail(ErrorKind::kUnsupported, "the type {} is not supported ({})", name.text,
-                  DescribePosition(query_, name.offset));
+                  query_.Position(name.offset));
     }
     if (IsAmong(name, " decimal decimalv2 decimal32 decimal64 decimal128 numeric number ")) return Decimal();
     if (Accept("signed") || Accept("unsigned")) {
@@ -94,17 +94,17 @@ class TypeTranslator {
   }
 
   std::unexpected<Error> Invalid(std::string_view cause) const {
-    return Fail(ErrorKind::kInvalid, "{} ({})", cause, DescribePosition(query_, tokens_[index_].offset));
+    return Fail(ErrorKind::kInvalid, "{} ({})", cause, query_.Position(tokens_[index_].offset));
   }
 
-  std::string_view query_;
+  const QueryText& query_;
   std::span<const Token> tokens_;
   size_t& index_;
 };
 
 }  // namespace
 
-Result<std::string> TranslateType(std::string_view query, std::span<const Token> tokens, size_t& index) {
+Result<std::string> TranslateType(const QueryText& query, std::span<const Token> tokens, size_t& index) {
   return TypeTranslator(query, tokens, index).Translate(0);
 }
 

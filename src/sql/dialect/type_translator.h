@@ -7,12 +7,13 @@
 
 #include "base/error.h"
 #include "sql/dialect/lexer.h"
+#include "sql/dialect/query_text.h"
 
 namespace lechwe {
 
 // Reads the StarRocks type that starts at `tokens[index]`, moves `index` past it, and spells it for DuckDB.
 // For a type that only DuckDB has, gives "" and leaves `index` alone. `tokens` are all those of `query`.
-Result<std::string> TranslateType(std::string_view query, std::span<const Token> tokens, size_t& index);
+Result<std::string> TranslateType(const QueryText& query, std::span<const Token> tokens, size_t& index);
 
 // `text` between two `quote`s, with any inside doubled.
 std::string Quote(std::string_view text, char quote);

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
+#include "sql/dialect/query_text.h"
 #include "sql/statements/syntax.h"
 
 namespace lechwe {
 
-// Part of a statement, padded to the line and column that it has there, so that the dialect's errors point
-// into the user's statement. `head` is written over the start of the padding.
-std::string Excerpt(std::string_view source, syntax::Span part, std::string_view head = "");
+// Part of a statement as a query, after the words `head`.
+inline QueryText Excerpt(std::string_view source, syntax::Span part, std::string_view head = "") {
+  QueryText query = QueryText::Within(source);
+  query.Write(head).Copy(part.begin, part.end);
+  return query;
+}
 
 inline std::string_view TextOf(std::string_view source, syntax::Span span) {
   return source.substr(span.begin, span.end - span.begin);

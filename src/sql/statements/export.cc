@@ -50,7 +50,7 @@ Status CopyPermissions(const Path& from, const Path& to) {
   return {};
 }
 
-Result<std::string> QueryOf(const StatementContext& context, const syntax::Export& request) {
+Result<QueryText> QueryOf(const StatementContext& context, const syntax::Export& request) {
   if (const auto* query = std::get_if<syntax::Span>(&request.rows)) return Excerpt(context.source, *query);
   // Names are looked up here, since an error in the query below would point into text that the user never
   // wrote.
@@ -68,7 +68,7 @@ Result<std::string> QueryOf(const StatementContext& context, const syntax::Expor
 
 Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export& request,
                            SystemEnvironment& machine, const Path& path, File& file) {
-  const std::string query = TRY(QueryOf(context, request));
+  const QueryText query = TRY(QueryOf(context, request));
   if (const auto* parquet = std::get_if<syntax::ParquetFormat>(&request.format)) {
     return context.queries.WriteParquet(query, path, parquet->compression);
   }

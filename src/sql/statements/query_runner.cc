@@ -59,7 +59,7 @@ duckdb::Connection& QueryRunner::Connect() {
 }
 
 template <class Work>
-auto QueryRunner::Guarded(std::string_view query, Work work) {
+auto QueryRunner::Guarded(const QueryText& query, Work work) {
   using Outcome = decltype(work(*connection_));
   try {
     return work(Connect());
@@ -68,6 +68,11 @@ auto QueryRunner::Guarded(std::string_view query, Work work) {
     return Outcome(std::unexpect,
                    running ? ExplainQueryError(duckdb::ErrorData(thrown), query) : running.error());
   }
+}
+
+void QueryRunner::BeginStatement(Parameters parameters) {
+  cancelled_ = false;
+  parameters_ = std::move(parameters);
 }
 
 void QueryRunner::EndStatement() {
@@ -87,13 +92,13 @@ Status QueryRunner::CheckCancelled() const {
   return {};
 }
 
-Status QueryRunner::Run(std::string_view query, ResultSink& sink) {
+Status QueryRunner::Run(const QueryText& query, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_})), cancelled_, sink);
+    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_, &parameters_})), cancelled_, sink);
   });
 }
 
-Status QueryRunner::RunPart(std::string_view query, ResultSink& sink) {
+Status QueryRunner::RunPart(const QueryText& query, ResultSink& sink) {
   TRY(Guarded(query, [](duckdb::Connection& connection) {
     if (connection.IsAutoCommit()) connection.BeginTransaction();
     return Status();
@@ -101,9 +106,9 @@ Status QueryRunner::RunPart(std::string_view query, ResultSink& sink) {
   return Run(query, sink);
 }
 
-Status QueryRunner::RunOver(const Listing& from, std::string_view query, ResultSink& sink) {
+Status QueryRunner::RunOver(const Listing& from, const QueryText& query, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    auto select = TRY(TranslateQuery(query, {database_}));
+    auto select = TRY(TranslateQuery(query, {database_, &parameters_}));
     if (select->node->type != duckdb::QueryNodeType::SELECT_NODE) {
       return Fail(ErrorKind::kInvalid, "SHOW takes only WHERE, ORDER BY and LIMIT");
     }
@@ -112,9 +117,9 @@ Status QueryRunner::RunOver(const Listing& from, std::string_view query, ResultS
   });
 }
 
-Status QueryRunner::Explain(std::string_view query, bool analyze, ResultSink& sink) {
+Status QueryRunner::Explain(const QueryText& query, bool analyze, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    auto select = TRY(TranslateQuery(query, {database_}));
+    auto select = TRY(TranslateQuery(query, {database_, &parameters_}));
     Listing plan;
     plan.columns = {{"Explain String", kTextType}};
     for (std::string& line : analyze ? DescribeRun(*connection.context, std::move(select), cancelled_)
@@ -131,10 +136,10 @@ Status QueryRunner::ReadParquet(const std::filesystem::path& file, ResultSink& s
   });
 }
 
-Result<uint64_t> QueryRunner::WriteParquet(std::string_view query, const std::filesystem::path& file,
+Result<uint64_t> QueryRunner::WriteParquet(const QueryText& query, const std::filesystem::path& file,
                                            const std::string& compression) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Result<uint64_t> {
-    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_})), file, compression,
+    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_, &parameters_})), file, compression,
                          cancelled_);
   });
 }

@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 #include "engine/database.h"
+#include "sql/dialect/parameters.h"
+#include "sql/dialect/query_text.h"
 #include "sql/statements/listing.h"
 #include "sql/statements/result_sink.h"
 
@@ -56,35 +58,37 @@ class QueryRunner {
   void Use(std::string database) { database_ = std::move(database); }
 
   // These bracket each of the user's statements.
-  void BeginStatement() { cancelled_ = false; }
+  void BeginStatement(Parameters parameters = {});
   void EndStatement();
+  const Parameters& parameters() const { return parameters_; }
 
   // Safe from any thread and from a signal handler.
   void Cancel();
   Status CheckCancelled() const;
 
-  Status Run(std::string_view query, ResultSink& sink);
+  Status Run(const QueryText& query, ResultSink& sink);
   // The same, but all such queries up to EndStatement share one snapshot and one now().
-  Status RunPart(std::string_view query, ResultSink& sink);
+  Status RunPart(const QueryText& query, ResultSink& sink);
   // Runs a plain SELECT over the rows of `from`, whatever its FROM clause names.
-  Status RunOver(const Listing& from, std::string_view query, ResultSink& sink);
+  Status RunOver(const Listing& from, const QueryText& query, ResultSink& sink);
 
   // The plan, a line a row. `analyze` runs the query, and adds what each step did.
-  Status Explain(std::string_view query, bool analyze, ResultSink& sink);
+  Status Explain(const QueryText& query, bool analyze, ResultSink& sink);
 
   Status ReadParquet(const std::filesystem::path& file, ResultSink& sink);
   // Returns the number of rows. A failure may leave part of the file.
-  Result<uint64_t> WriteParquet(std::string_view query, const std::filesystem::path& file,
+  Result<uint64_t> WriteParquet(const QueryText& query, const std::filesystem::path& file,
                                 const std::string& compression);
 
  private:
   // Calls `work(connection)` and turns what it throws into an error about `query`.
   template <class Work>
-  auto Guarded(std::string_view query, Work work);
+  auto Guarded(const QueryText& query, Work work);
   duckdb::Connection& Connect();
 
   QueryEngine& engine_;
   std::string database_{kDefaultDatabase};
+  Parameters parameters_;
   std::unique_ptr<duckdb::Connection> connection_;
   std::string connection_database_;
   std::atomic<bool> cancelled_ = false;

@@ -145,6 +145,16 @@ Column ConvertColumn(const Column& values, const Type& from, const Type& to, std
   return converted;
 }
 
+Result<Value> ConvertValue(const Value& value, const Type& from, const Type& to) {
+  if (IsNull(value) || from == to) return value;
+  Column column(from.layout());
+  column.AppendValue(value);
+  std::vector<BadValue> bad;
+  const Column converted = ConvertColumn(column, from, to, bad);
+  if (!bad.empty()) return std::unexpected(Error{ErrorKind::kInvalid, std::move(bad.front().reason)});
+  return converted.ValueAt(0);
+}
+
 Status CheckSources(const Schema& schema, std::span<const SourceColumn> sources) {
   std::vector<bool> filled(schema.columns.size());
   for (const SourceColumn& source : sources) {

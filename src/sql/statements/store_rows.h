@@ -22,6 +22,9 @@ struct BadValue {
 // anything. The length and encoding of text are left to Load::Route.
 Column ConvertColumn(const Column& values, const Type& from, const Type& to, std::vector<BadValue>& bad);
 
+// The same for one value. The error is the reason alone.
+Result<Value> ConvertValue(const Value& value, const Type& from, const Type& to);
+
 // One column of the rows to store.
 struct SourceColumn {
   Type type;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/simulated_environment.h"
 #include "base/testing.h"
@@ -18,9 +19,9 @@ class TestSession {
   SqlEngine& engine() { return *engine_; }
 
   // What the statement gives, as lines: the header and the rows, the count of rows written, or the error.
-  std::string Answer(std::string_view statement) {
+  std::string Answer(std::string_view statement, const std::vector<Parameter>& parameters = {}) {
     Listing result;
-    const Result<StatementSummary> summary = session_.Execute(statement, result);
+    const Result<StatementSummary> summary = session_.Execute(statement, result, parameters);
     if (!summary) {
       return (summary.error().kind == ErrorKind::kUnsupported ? "refused: " : "error: ") +
              summary.error().message + "\n";

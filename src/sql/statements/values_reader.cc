@@ -94,9 +94,13 @@ Status ValuesReader::ReadCell() {
     return {};
   }
   const bool is_null = tokens_.Accept("NULL");
-  const std::optional<std::string> literal = is_null ? std::nullopt : TakeLiteralText(tokens_, column.type);
-  if ((is_null || literal) && EndsCell(tokens_)) {
-    Result<Value> value = literal ? ParseValue(column.type, *literal) : Value();
+  const Parameter* parameter = !is_null && tokens_.Accept("?") ? queries_.parameters().At(begin) : nullptr;
+  const std::optional<std::string> literal =
+      is_null || parameter != nullptr ? std::nullopt : TakeLiteralText(tokens_, column.type);
+  if ((is_null || parameter != nullptr || literal) && EndsCell(tokens_)) {
+    Result<Value> value = literal   ? ParseValue(column.type, *literal)
+                          : is_null ? Value()
+                                    : ConvertValue(parameter->value, parameter->type, column.type);
     if (!value) return FailAtCell(cell, begin, value.error().message);
     cells_.emplace_back(*std::move(value));
     return {};
@@ -113,11 +117,9 @@ Status ValuesReader::ReadCell() {
 }
 
 Result<Listing> ValuesReader::RunExpressions() const {
-  std::string query = "SELECT";
-  for (const syntax::Span expression : expressions_) {
-    query.append(query.ends_with(')') ? ", (" : " (")
-        .append(TextOf(tokens_.source(), expression))
-        .append(")");
+  QueryText query = QueryText::Within(tokens_.source());
+  for (const auto [begin, end] : expressions_) {
+    query.Write(query.sql().empty() ? "SELECT (" : ", (").Copy(begin, end).Write(")");
   }
   Listing result;
   const Status ran = queries_.RunPart(query, result);
@@ -131,13 +133,8 @@ Status ValuesReader::FindFailingExpression() const {
   queries_.EndStatement();
   for (size_t index = 0; index < expressions_.size(); ++index) {
     Listing unused;
-    if (queries_.Run(std::format("SELECT ({})", TextOf(tokens_.source(), expressions_[index])), unused)) {
-      continue;
-    }
-    // Padding takes time in proportion to the statement, so only the failure pays for its true position.
-    const Status placed =
-        queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (") + ")", unused);
-    if (!placed) return FailAt(PlaceOf(expression_cells_[index]), placed.error());
+    const Status ran = queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (").Write(")"), unused);
+    if (!ran) return FailAt(PlaceOf(expression_cells_[index]), ran.error());
   }
   return {};
 }
@@ -147,12 +144,10 @@ Status ValuesReader::EvaluateExpressions() {
   const Listing result = TRY(RunExpressions());
   for (size_t index = 0; index < expressions_.size(); ++index) {
     const size_t cell = expression_cells_[index];
-    const Type& type = result.columns[index].type;
-    Column value(type.layout());
-    value.AppendValue(result.rows.front()[index]);
-    std::vector<BadValue> bad;
-    cells_[cell] = ConvertColumn(value, type, ColumnOf(cell).type, bad).ValueAt(0);
-    if (!bad.empty()) return FailAtCell(cell, expressions_[index].begin, bad.front().reason);
+    Result<Value> value =
+        ConvertValue(result.rows.front()[index], result.columns[index].type, ColumnOf(cell).type);
+    if (!value) return FailAtCell(cell, expressions_[index].begin, value.error().message);
+    cells_[cell] = *std::move(value);
   }
   expressions_.clear();
   expression_cells_.clear();

@@ -333,12 +333,12 @@ void RestoreSpelling(Parsed& expression, const TranslatedTokens& query) {
           TokenOf(*operand, query).kind == TokenKind::kString || IsParameter(*operand, query)) {
         return;
       }
-      Value& value = operand->Cast<ConstantExpression>().value;
+      duckdb::Value& value = operand->Cast<ConstantExpression>().value;
       if (value.type().id() != duckdb::LogicalTypeId::VARCHAR ||
-          (value != Value("t") && value != Value("f"))) {
+          (value != duckdb::Value("t") && value != duckdb::Value("f"))) {
         return;
       }
-      value = Value::BOOLEAN(value == Value("t"));
+      value = duckdb::Value::BOOLEAN(value == duckdb::Value("t"));
       operand->SetAlias(expression->GetAlias());
       expression = Parsed(std::move(operand));
       return;

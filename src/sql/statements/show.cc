@@ -11,7 +11,7 @@ namespace lechwe {
 namespace {
 
 // Keeps the rows that a `SELECT *` over the listing gives, in its order.
-Status Narrow(QueryRunner& queries, std::string_view query, Listing& listing) {
+Status Narrow(QueryRunner& queries, const QueryText& query, Listing& listing) {
   Listing narrowed;
   TRY(queries.RunOver(listing, query, narrowed));
   listing.rows = std::move(narrowed.rows);

@@ -80,7 +80,7 @@ Command AddLoadCommand(CLI::App& program) {
   const std::map<std::string, FileFormat> formats = {
       {"csv", FileFormat::kCsv}, {"json", FileFormat::kJson}, {"parquet", FileFormat::kParquet}};
   const auto arguments = std::make_shared<LoadArguments>();
-  LoadOptions& options = arguments->options;
+  FileOptions& options = arguments->options;
   CLI::App& parser = *program.add_subcommand("load", "Load CSV, JSON or Parquet files as one transaction");
   AddDirectoryOptions(parser, arguments->directory);
   parser

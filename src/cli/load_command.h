@@ -15,7 +15,7 @@ struct LoadArguments {
   DirectoryOptions directory;
   std::string table;  // Or database.table.
   std::vector<std::string> files;
-  LoadOptions options;
+  FileOptions options;
 };
 
 // One ASCII character as users type it: itself, `tab`, \t or \x01.

@@ -32,7 +32,7 @@ std::optional<size_t> ColumnNames::Find(std::string_view name) const {
 }
 
 Result<std::vector<std::optional<size_t>>> MatchColumns(std::span<const std::string> names,
-                                                        const Schema& schema, const LoadOptions& options,
+                                                        const Schema& schema, const FileOptions& options,
                                                         Omissions& omissions) {
   const ColumnNames columns(schema);
   std::vector<std::optional<size_t>> positions;

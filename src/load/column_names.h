@@ -30,7 +30,7 @@ class ColumnNames {
 // For each name of a file, the position of its column. Names that the table lacks go to `omissions`; that is
 // an error while a column is left without a name, since one may be the other misspelt.
 Result<std::vector<std::optional<size_t>>> MatchColumns(std::span<const std::string> names,
-                                                        const Schema& schema, const LoadOptions& options,
+                                                        const Schema& schema, const FileOptions& options,
                                                         Omissions& omissions);
 
 std::string DescribeUnknownColumn(std::string_view unknown, std::string_view unfilled);

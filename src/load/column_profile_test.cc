@@ -10,7 +10,7 @@ namespace lechwe {
 namespace {
 
 // The type for fields that are separated by '|', each profiled in a chunk of its own.
-std::string TypeOf(std::string_view fields, const LoadOptions& options = {},
+std::string TypeOf(std::string_view fields, const FileOptions& options = {},
                    FieldKind kind = FieldKind::kBare) {
   const Buffer padded(fields);
   const Spelling spelling(options);

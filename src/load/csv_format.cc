@@ -10,7 +10,7 @@ namespace {
 
 class CsvReader final : public RecordReader {
  public:
-  CsvReader(std::string_view text, const CsvLayout& layout, const LoadOptions& options)
+  CsvReader(std::string_view text, const CsvLayout& layout, const FileOptions& options)
       : text_(text),
         layout_(layout),
         options_(options),
@@ -100,7 +100,7 @@ class CsvReader final : public RecordReader {
 
   std::string_view text_;
   const CsvLayout& layout_;
-  const LoadOptions& options_;
+  const FileOptions& options_;
   size_t full_width_;
   CsvSplitter splitter_;
   RecordBlock block_;
@@ -108,7 +108,7 @@ class CsvReader final : public RecordReader {
 
 class CsvFormat final : public TextFormat {
  public:
-  CsvFormat(CsvLayout layout, const LoadOptions& options) : layout_(std::move(layout)), options_(options) {}
+  CsvFormat(CsvLayout layout, const FileOptions& options) : layout_(std::move(layout)), options_(options) {}
 
   char newline() const override { return layout_.dialect.newline; }
   size_t WholeRecords(std::string_view text) const override { return WholeCsvRecords(text, layout_.dialect); }
@@ -118,12 +118,12 @@ class CsvFormat final : public TextFormat {
 
  private:
   CsvLayout layout_;
-  const LoadOptions& options_;
+  const FileOptions& options_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextFormat> NewCsvFormat(CsvLayout layout, const LoadOptions& options) {
+std::unique_ptr<TextFormat> NewCsvFormat(CsvLayout layout, const FileOptions& options) {
   return std::make_unique<CsvFormat>(std::move(layout), options);
 }
 

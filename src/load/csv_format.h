@@ -22,6 +22,6 @@ struct CsvLayout {
 };
 
 // `options` must outlive the format.
-std::unique_ptr<TextFormat> NewCsvFormat(CsvLayout layout, const LoadOptions& options);
+std::unique_ptr<TextFormat> NewCsvFormat(CsvLayout layout, const FileOptions& options);
 
 }  // namespace lechwe

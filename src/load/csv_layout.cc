@@ -24,7 +24,7 @@ using Header = std::optional<size_t>;
 
 class LayoutDetector {
  public:
-  LayoutDetector(const CsvStart& start, const Schema& table, const LoadOptions& options)
+  LayoutDetector(const CsvStart& start, const Schema& table, const FileOptions& options)
       : start_(start), table_(table), columns_(table), options_(options), spelling_(options) {}
 
   Result<CsvLayout> Fit(Omissions& omissions) {
@@ -434,7 +434,7 @@ class LayoutDetector {
   const CsvStart& start_;
   const Schema& table_;
   ColumnNames columns_;
-  const LoadOptions& options_;
+  const FileOptions& options_;
   Spelling spelling_;
   char newline_ = '\n';
   size_t from_ = 0;  // Past the lines that the options or Excel put first.
@@ -442,12 +442,12 @@ class LayoutDetector {
 
 }  // namespace
 
-Result<CsvLayout> FitCsvLayout(const CsvStart& start, const Schema& table, const LoadOptions& options,
+Result<CsvLayout> FitCsvLayout(const CsvStart& start, const Schema& table, const FileOptions& options,
                                Omissions& omissions) {
   return LayoutDetector(start, table, options).Fit(omissions);
 }
 
-Result<CsvLayout> InferCsvLayout(const CsvStart& start, const Schema& so_far, const LoadOptions& options) {
+Result<CsvLayout> InferCsvLayout(const CsvStart& start, const Schema& so_far, const FileOptions& options) {
   return LayoutDetector(start, so_far, options).Infer();
 }
 

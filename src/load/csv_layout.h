@@ -21,10 +21,10 @@ struct CsvStart {
 // file allows two readings, the error names the option that chooses. A file with no record has no names.
 
 // For a table that exists. Adds the header's other columns to `omissions`.
-Result<CsvLayout> FitCsvLayout(const CsvStart& start, const Schema& table, const LoadOptions& options,
+Result<CsvLayout> FitCsvLayout(const CsvStart& start, const Schema& table, const FileOptions& options,
                                Omissions& omissions);
 
 // For a table to be made, whose columns from earlier files, if any, are in `so_far`.
-Result<CsvLayout> InferCsvLayout(const CsvStart& start, const Schema& so_far, const LoadOptions& options);
+Result<CsvLayout> InferCsvLayout(const CsvStart& start, const Schema& so_far, const FileOptions& options);
 
 }  // namespace lechwe

@@ -61,7 +61,7 @@ struct JsonLayout {
   char newline;
   const Schema* table;
   std::optional<ColumnNames> columns;  // Of the table.
-  const LoadOptions& options;
+  const FileOptions& options;
 };
 
 class JsonReader final : public RecordReader {
@@ -331,7 +331,7 @@ bool LooksLikeJson(std::string_view start) {
 }
 
 std::unique_ptr<TextFormat> NewJsonFormat(std::string_view start, const Schema* table,
-                                          const LoadOptions& options) {
+                                          const FileOptions& options) {
   const char newline = DetectNewline(start);
   JsonLayout layout{DetectFraming(start, newline), newline, table, std::nullopt, options};
   if (table != nullptr) layout.columns.emplace(*table);

@@ -16,6 +16,6 @@ bool LooksLikeJson(std::string_view start);
 // Readers give the columns of `table`; without one, a column for each key that they meet. `table` and
 // `options` must outlive the format.
 std::unique_ptr<TextFormat> NewJsonFormat(std::string_view start, const Schema* table,
-                                          const LoadOptions& options);
+                                          const FileOptions& options);
 
 }  // namespace lechwe

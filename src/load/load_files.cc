@@ -23,7 +23,7 @@ Status InFile(const Input& input, Status status) {
   return Fail(kind, "{}{} {}", input.name(), placed ? ',' : ':', message);
 }
 
-Status CheckOptions(const LoadOptions& options) {
+Status CheckOptions(const FileOptions& options) {
   for (const std::optional<char> mark : {options.separator, options.quote}) {
     if (mark == '\n' || mark == '\r') {
       return Fail(ErrorKind::kInvalid, "A line end cannot separate or quote fields");
@@ -58,7 +58,7 @@ Status CheckKey(const TableDefinition& table, std::span<const std::string> key) 
 
 class Loader {
  public:
-  Loader(const LoadContext& context, std::vector<Input> inputs, const LoadOptions& options)
+  Loader(const LoadContext& context, std::vector<Input> inputs, const FileOptions& options)
       : context_(context), inputs_(std::move(inputs)), options_(options), spelling_(options) {}
 
   Result<LoadReport> Run(std::string_view database, std::string_view table) {
@@ -213,7 +213,7 @@ class Loader {
 
   const LoadContext& context_;
   std::vector<Input> inputs_;
-  const LoadOptions& options_;
+  const FileOptions& options_;
   Spelling spelling_;
   // A new table's files are loaded as they were understood when its types were found.
   std::map<const Input*, CsvLayout> inferred_layouts_;
@@ -226,7 +226,7 @@ class Loader {
 }  // namespace
 
 Result<LoadReport> LoadFiles(const LoadContext& context, std::string_view database, std::string_view table,
-                             std::span<const std::string> files, const LoadOptions& options) {
+                             std::span<const std::string> files, const FileOptions& options) {
   TRY(CheckOptions(options));
   return Loader(context, TRY(Input::Find(files)), options).Run(database, table);
 }

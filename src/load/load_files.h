@@ -49,6 +49,6 @@ struct LoadReport {
 // Loads the files, which are paths, globs or "-", in their order and as one transaction. Creates the table
 // if it is missing. Not for use from one of the executor's tasks.
 Result<LoadReport> LoadFiles(const LoadContext& context, std::string_view database, std::string_view table,
-                             std::span<const std::string> files, const LoadOptions& options);
+                             std::span<const std::string> files, const FileOptions& options);
 
 }  // namespace lechwe

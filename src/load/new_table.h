@@ -18,7 +18,7 @@ namespace lechwe {
 class NewTable {
  public:
   // `options` must outlive this.
-  explicit NewTable(const LoadOptions& options) : options_(options) {}
+  explicit NewTable(const FileOptions& options) : options_(options) {}
 
   // A column of text, or some rows of one.
   Status Add(std::string_view name, const ColumnProfile& profile);
@@ -42,7 +42,7 @@ class NewTable {
 
   Result<NewColumn*> FindOrAdd(std::string_view name, bool typed);
 
-  const LoadOptions& options_;
+  const FileOptions& options_;
   std::vector<NewColumn> columns_;
   std::unordered_map<std::string, size_t> positions_;  // By name in lower case.
 };

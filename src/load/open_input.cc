@@ -14,7 +14,7 @@ std::optional<char> UsualSeparator(std::string_view extension) {
 // Parquet begins with its name and then a page header or footer, which no text would.
 bool LooksLikeParquet(std::string_view start) { return start.starts_with("PAR1\x15"); }
 
-Status CheckOptionsApply(FileFormat format, const LoadOptions& options) {
+Status CheckOptionsApply(FileFormat format, const FileOptions& options) {
   const bool csv = format == FileFormat::kCsv;
   const bool text = format != FileFormat::kParquet;
   for (const auto& [name, given, applies] : {
@@ -38,7 +38,7 @@ Status CheckOptionsApply(FileFormat format, const LoadOptions& options) {
 
 }  // namespace
 
-Result<OpenedInput> OpenInput(Input& input, const LoadOptions& options, bool rereadable,
+Result<OpenedInput> OpenInput(Input& input, const FileOptions& options, bool rereadable,
                               const std::filesystem::path& scratch_folder,
                               const Input::ReadObserver& observer) {
   constexpr size_t kSignatureBytes = 8;

@@ -22,7 +22,7 @@ struct OpenedInput {
 
 // Finds an input's format and unwraps it. Where it is a pipe and `rereadable` is set, or it is Parquet that
 // cannot be read in place, it is first copied into `scratch_folder`.
-Result<OpenedInput> OpenInput(Input& input, const LoadOptions& options, bool rereadable,
+Result<OpenedInput> OpenInput(Input& input, const FileOptions& options, bool rereadable,
                               const std::filesystem::path& scratch_folder,
                               const Input::ReadObserver& observer);
 

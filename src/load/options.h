@@ -15,7 +15,7 @@ inline constexpr size_t kMaxFileColumns = 4096;
 enum class FileFormat : uint8_t { kCsv, kJson, kParquet };
 
 // What the user says about the files of one load. Whatever is left unset is found from each file.
-struct LoadOptions {
+struct FileOptions {
   std::optional<FileFormat> format;
   std::string encoding;  // As iconv names it. Empty is UTF-8. A byte order mark overrides it.
 

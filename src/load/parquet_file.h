@@ -23,7 +23,7 @@ struct ParquetScan {
   Executor& executor;
   unsigned threads;
   const Load& load;
-  const LoadOptions& options;
+  const FileOptions& options;
   // Gets the rows in file order.
   std::function<Status(RoutedRows)> append;
   // As TextScan's. The text is the row as CSV.

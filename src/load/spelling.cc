@@ -68,7 +68,7 @@ bool LooksLikeLocalDate(std::string_view text) {
 
 }  // namespace
 
-Spelling::Spelling(const LoadOptions& options) : options_(options) {
+Spelling::Spelling(const FileOptions& options) : options_(options) {
   for (const std::string& format : options.date_formats) {
     // Abseil's %Y would read 1/2/24 as the year 24.
     date_formats_.push_back(absl::StrReplaceAll(format, {{"%%", "%%"}, {"%Y", "%E4Y"}, {"%f", "%E*f"}}));

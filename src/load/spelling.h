@@ -18,7 +18,7 @@ namespace lechwe {
 class Spelling {
  public:
   // `options` must outlive this.
-  explicit Spelling(const LoadOptions& options);
+  explicit Spelling(const FileOptions& options);
 
   // Whether ValueParser alone gives the right value for every text that it accepts.
   bool IsStandardFor(const Type& type) const;
@@ -43,7 +43,7 @@ class Spelling {
   std::string_view SuggestOption(std::string_view text) const;
 
  private:
-  const LoadOptions& options_;
+  const FileOptions& options_;
   std::vector<std::string> date_formats_;  // In Abseil's notation.
   bool accepts_standard_dates_ = true;
 };

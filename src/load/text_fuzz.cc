@@ -15,7 +15,7 @@ class InlineExecutor final : public Executor {
   void Submit(std::move_only_function<void()> task) override { task(); }
 };
 
-void CheckFormat(std::string_view text, const TextFormat& format, const LoadOptions& options,
+void CheckFormat(std::string_view text, const TextFormat& format, const FileOptions& options,
                  size_t chunk_bytes) {
   InlineExecutor executor;
   const auto read = [&](size_t bytes) {
@@ -43,7 +43,7 @@ void CheckFormat(std::string_view text, const TextFormat& format, const LoadOpti
 }
 
 void CheckFile(std::string_view text, uint8_t choices) {
-  LoadOptions options{.trim = (choices & 1) != 0, .decimal_comma = (choices & 2) != 0};
+  FileOptions options{.trim = (choices & 1) != 0, .decimal_comma = (choices & 2) != 0};
   if ((choices & 4) != 0) options.date_formats = {"%d/%m/%Y"};
   if ((choices & 8) != 0) options.null_texts = {"-"};
   const size_t chunk_bytes = 1 + choices / 4;

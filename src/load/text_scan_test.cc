@@ -31,7 +31,7 @@ class TextScanTest : public testing::Test {
   size_t RandomChunkBytes() { return 1 + random() % (random() % 2 == 0 ? 50 : 20'000); }
 
   SystemEnvironment system{3};
-  LoadOptions options;
+  FileOptions options;
   std::mt19937_64 random{1};
 };
 

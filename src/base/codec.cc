@@ -11,12 +11,12 @@ constexpr size_t kChecksumBytes = sizeof(uint32_t);
 
 }  // namespace
 
-void Encoder::PutVarint(UInt128 value) {
-  for (; value >= 0x80; value >>= 7) bytes_.AppendFixed(static_cast<uint8_t>(value | 0x80));
-  bytes_.AppendFixed(static_cast<uint8_t>(value));
+void Encoder::Put(UInt128 value) {
+  for (; value > UINT64_MAX; value >>= 7) bytes_.AppendFixed(static_cast<uint8_t>(value | 0x80));
+  PutVarint(static_cast<uint64_t>(value));
 }
 
-UInt128 Decoder::GetVarint() {
+UInt128 Decoder::GetLongVarint() {
   UInt128 value = 0;
   for (int shift = 0; shift < 128 && !rest_.empty(); shift += 7) {
     const auto byte = static_cast<uint8_t>(rest_.front());
@@ -33,13 +33,6 @@ size_t Decoder::GetAtMost(size_t limit) {
   if (value <= limit) return static_cast<size_t>(value);
   MarkFailed();
   return 0;
-}
-
-std::string_view Decoder::GetBytes(size_t size) {
-  if (size > rest_.size()) MarkFailed();
-  const std::string_view bytes = rest_.substr(0, size);
-  rest_.remove_prefix(bytes.size());
-  return bytes;
 }
 
 void Decoder::MarkFailed() {

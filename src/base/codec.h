@@ -17,7 +17,8 @@
 // The byte form of metadata, footers and log records; docs/format.md describes it.
 //
 // A stored struct lists its members in `Fields()`. Members and variant alternatives are known by position,
-// so a later release may add them at the end, and may never remove or reorder them.
+// so a later release may add them at the end, and may never remove or reorder them. A string, a string_view
+// and a Buffer are stored alike.
 
 namespace lechwe {
 
@@ -26,6 +27,15 @@ inline constexpr uint32_t kFormatVersion = 1;
 
 template <class T>
 concept HasFields = requires(T& value) { value.Fields(); };
+
+inline constexpr size_t kMaxVarintBytes = 10;  // Of 64 bits.
+
+// Returns the end of what it wrote.
+inline char* WriteVarint(uint64_t value, char* out) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
 
 class Encoder {
  public:
@@ -41,14 +51,18 @@ class Encoder {
     } else if constexpr (std::is_unsigned_v<T>) {
       PutVarint(value);
     } else {
-      PutVarint((static_cast<UInt128>(value) << 1) ^ (value < 0 ? ~UInt128{0} : 0));
+      using Bits = std::conditional_t<(sizeof(T) > sizeof(uint64_t)), UInt128, uint64_t>;
+      Put((static_cast<Bits>(value) << 1) ^ (value < 0 ? ~Bits{0} : 0));
     }
   }
   void Put(std::monostate /*nothing*/) {}
-  void Put(const std::string& text) {
-    PutVarint(text.size());
-    bytes_.Append(text);
+  void Put(UInt128 value);
+  void Put(std::string_view bytes) {
+    PutVarint(bytes.size());
+    bytes_.Append(bytes);
   }
+  void Put(const std::string& text) { Put(std::string_view(text)); }
+  void Put(const Buffer& bytes) { Put(bytes.view()); }
   template <class T>
   void Put(const std::optional<T>& value) {
     Put(value.has_value());
@@ -73,10 +87,14 @@ class Encoder {
     std::visit([&](const auto& alternative) { Put(alternative); }, value);
   }
 
+  void Reserve(size_t bytes) { bytes_.Reserve(bytes); }
   Buffer Finish() && { return std::move(bytes_); }
 
  private:
-  void PutVarint(UInt128 value);
+  void PutVarint(uint64_t value) {
+    bytes_.Reserve(bytes_.size() + kMaxVarintBytes);
+    bytes_.Resize(WriteVarint(value, bytes_.data() + bytes_.size()) - bytes_.data());
+  }
 
   Buffer bytes_;
 };
@@ -104,6 +122,9 @@ class Decoder {
   }
   void Get(std::monostate& /*nothing*/) {}
   void Get(std::string& text) { text = GetBytes(GetAtMost(rest_.size())); }
+  void Get(Buffer& bytes) { bytes = Buffer(GetBytes(GetAtMost(rest_.size()))); }
+  // No copy: it points into what is being decoded.
+  void Get(std::string_view& bytes) { bytes = GetBytes(GetAtMost(rest_.size())); }
   template <class T>
   void Get(std::optional<T>& value) {
     if (GetAtMost(1) == 1) Get(value.emplace());
@@ -132,9 +153,18 @@ class Decoder {
   Status Finish() const;
 
  private:
-  UInt128 GetVarint();
+  UInt128 GetVarint() {
+    if (rest_.empty() || static_cast<uint8_t>(rest_.front()) >= 0x80) return GetLongVarint();
+    return static_cast<uint8_t>(GetBytes(1).front());
+  }
+  UInt128 GetLongVarint();
   size_t GetAtMost(size_t limit);
-  std::string_view GetBytes(size_t size);
+  std::string_view GetBytes(size_t size) {
+    if (size > rest_.size()) MarkFailed();
+    const std::string_view bytes = rest_.substr(0, size);
+    rest_.remove_prefix(bytes.size());
+    return bytes;
+  }
   void MarkFailed();
 
   std::string_view rest_;

@@ -37,6 +37,21 @@ TEST(CodecTest, RoundTripsLimits) {
   EXPECT_TRUE(read.Fields() == written.Fields());
 }
 
+TEST(CodecTest, AllByteStringsAreStoredAlike) {
+  const Buffer bytes = Encode(Buffer("a\0b"sv));
+  EXPECT_EQ(bytes.view(), Encode("a\0b"sv).view());
+  EXPECT_EQ(Must(Decode<std::string>(bytes.view())), "a\0b"sv);
+  EXPECT_EQ(Must(Decode<Buffer>(bytes.view())).view(), "a\0b"sv);
+  EXPECT_EQ(Must(Decode<std::string_view>(bytes.view())).data(), bytes.data() + 1);
+}
+
+TEST(CodecTest, ANumberIsStoredAlikeInEveryWidth) {
+  for (const int64_t value : {INT64_MIN, int64_t{-65}, int64_t{0}, int64_t{64}, INT64_MAX}) {
+    EXPECT_EQ(Encode(value).view(), Encode(Int128{value}).view());
+    EXPECT_EQ(Must(Decode<int64_t>(Encode(value).view())), value);
+  }
+}
+
 TEST(CodecTest, ReadsWhatAnEarlierReleaseWroteAndRefusesALaterOne) {
   const auto read = Must(Decode<Later>(Encode(Early{7}).view()));
   EXPECT_EQ(read.count, 7);

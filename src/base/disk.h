@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ class File {
 
   // After a failure, any part of `bytes` may be in the file.
   virtual Status Append(std::string_view bytes) = 0;
+  // Writes the parts one after another from `offset`. Requires OpenMode::kOverwrite. After a failure or a
+  // crash, each byte of that range may be old or new.
+  virtual Status WriteAt(uint64_t offset, std::span<const std::string_view> parts) = 0;
+  // Sets aside room, so that writing that range will not find the disk full, where the file system can
+  // promise it. The file then grows to cover the range, with zeros.
+  virtual Status Allocate(uint64_t offset, uint64_t size) = 0;
   virtual Status Truncate(uint64_t size) = 0;
 
   // Makes the contents durable, but not the name: see Disk::SyncDirectory.
@@ -39,8 +46,9 @@ class FileLock {
 
 enum class OpenMode : uint8_t {
   kRead,
-  kAppend,  // To a file that exists.
-  kCreate,  // A new file, for appending. kAlreadyExists if the name is taken.
+  kAppend,     // To a file that exists.
+  kOverwrite,  // A file that exists, with WriteAt and never Append.
+  kCreate,     // A new file, for appending. kAlreadyExists if the name is taken.
 };
 
 struct DirectoryEntry {
@@ -77,6 +85,12 @@ class Disk {
   // Takes the exclusive lock on `path`, a file that is made if need be and serves no other purpose. Never
   // waits: while anybody holds it, in this process too, fails with kBusy and names the holder.
   virtual Result<std::unique_ptr<FileLock>> Lock(const Path& path) = 0;
+
+  // Tells others that `directory` is in use until the result is destroyed. Any number may share it, and none
+  // needs the right to write there.
+  virtual Result<std::unique_ptr<FileLock>> Share(const Path& directory) = 0;
+  // Whether anybody shares it now, in this process too.
+  virtual Result<bool> IsShared(const Path& directory) = 0;
 
   // Makes `directory` and its missing parents. Durable on return, even if an interrupted call began the job.
   Status MakeDirectories(const Path& directory);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <set>
@@ -59,6 +60,27 @@ TEST_P(DiskTest, AppendsTruncatesAndReads) {
   EXPECT_THAT(Must(disk->Open(root / "f", OpenMode::kRead))->Append("x"), FailsWith(ErrorKind::kIo, "/f"));
   Must(disk->Remove(root / "f"));
   EXPECT_EQ(Must(file->Read(0, 3)).view(), "abc");
+}
+
+TEST_P(DiskTest, OverwritesAndAllocates) {
+  Must(disk->WriteNewFile(root / "f", "abc"));
+  const auto file = Must(disk->Open(root / "f", OpenMode::kOverwrite));
+  Must(file->WriteAt(1, std::array<std::string_view, 3>{"X", "", "YZ"}));
+  Must(file->Allocate(2, 4));
+  EXPECT_EQ(Contents(*disk, root / "f"), std::string("aXYZ\0\0", 6));
+  Must(file->WriteAt(0, std::vector<std::string_view>(5000, "m")));
+  EXPECT_EQ(Contents(*disk, root / "f"), std::string(5000, 'm'));
+}
+
+TEST_P(DiskTest, ADirectoryIsSharedUntilTheLastSharerLeaves) {
+  EXPECT_FALSE(Must(disk->IsShared(root)));
+  auto first = Must(disk->Share(root));
+  auto second = Must(disk->Share(root));
+  first.reset();
+  EXPECT_TRUE(Must(disk->IsShared(root)));
+  second.reset();
+  EXPECT_FALSE(Must(disk->IsShared(root)));
+  EXPECT_THAT(disk->Share(root / "gone"), FailsWith(ErrorKind::kNotFound, "/gone"));
 }
 
 TEST_P(DiskTest, RenameReplacesAndLinkDoesNot) {
@@ -154,6 +176,11 @@ TEST(SimulatedDiskTest, CrashKeepsWhatIsSyncedAndMayUndoTheRest) {
       Outcomes([](Disk&, File& file) { Must(file.Append("c").and_then([&] { return file.Sync(); })); }),
       ElementsAre("abc"));
   EXPECT_THAT(Outcomes([](Disk&, File& file) { Must(file.Truncate(1)); }), ElementsAre("a", "ab"));
+  EXPECT_THAT(
+      Outcomes([](Disk& disk, File&) {
+        Must(Must(disk.Open("f", OpenMode::kOverwrite))->WriteAt(0, std::array<std::string_view, 1>{"XY"}));
+      }),
+      ElementsAre("XY", "Xb", "aY", "ab"));
   EXPECT_THAT(Outcomes([](Disk& disk, File&) { Must(disk.Remove("f")); }), ElementsAre("(absent)", "ab"));
   EXPECT_THAT(Outcomes([](Disk& disk, File&) {
                 Must(Must(disk.Open("g", OpenMode::kCreate))->Append("new"));
@@ -184,6 +211,21 @@ TEST(SimulatedDiskTest, FailsWhenToldAndKillEndsFilesAndLocks) {
   const auto successor = Must(disk.Lock("lock"));
   lock.reset();
   EXPECT_THAT(disk.Lock("lock"), FailsWith(ErrorKind::kBusy, "lock"));
+}
+
+TEST(SimulatedDiskTest, AFullDiskRefusesOnlyWhatNeedsRoom) {
+  SimulatedDisk disk(1);
+  Must(disk.WriteNewFile("f", "ab"));
+  disk.FillAfter(2);
+  const auto file = Must(disk.Open("f", OpenMode::kOverwrite));
+  Must(file->Allocate(2, 2));
+  Must(file->WriteAt(2, std::array<std::string_view, 1>{"cd"}));
+  EXPECT_FALSE(disk.has_failed());
+  EXPECT_THAT(file->Allocate(4, 1), FailsWith(ErrorKind::kIo, "f: No space left"));
+  EXPECT_THAT(disk.WriteNewFile("g", "x"), FailsWith(ErrorKind::kIo, "g: No space left"));
+  EXPECT_TRUE(disk.has_failed());
+  disk.GiveRoom();
+  EXPECT_TRUE(disk.WriteNewFile("g", "x"));
 }
 
 TEST(SimulatedDiskTest, InterruptedTreeChangesAreDurableOnceRepeated) {

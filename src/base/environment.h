@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace lechwe {
 
@@ -12,6 +13,18 @@ class Clock {
   virtual ~Clock() = default;
   // Microseconds since 1970 in UTC. May jump either way.
   virtual int64_t NowMicros() = 0;
+  // Microseconds since some moment before this process began. Never jumps, so it measures how long things
+  // take.
+  virtual int64_t SteadyMicros() = 0;
+};
+
+// A task that repeats. Destruction waits for a run that has begun, and no other follows. So the task itself
+// must not destroy it.
+class Ticker {
+ public:
+  virtual ~Ticker() = default;
+  // Another run begins soon, though one may be under way. Never waits for the task.
+  virtual void Wake() = 0;
 };
 
 class Executor {
@@ -19,6 +32,9 @@ class Executor {
   virtual ~Executor() = default;
   // Runs `task` once: on another thread, or before returning. So hold no lock that the task takes.
   virtual void Submit(std::move_only_function<void()> task) = 0;
+  // Runs `task` on a thread of its own, a period after its last run ended or when woken. A simulation never
+  // runs it.
+  virtual std::unique_ptr<Ticker> Repeat(int64_t period_micros, std::function<void()> task) = 0;
 };
 
 class Random {

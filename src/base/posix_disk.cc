@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,7 @@
 #include <climits>
 #include <cstdio>
 #include <ctime>
+#include <mutex>
 #include <system_error>
 #include <tuple>
 
@@ -61,6 +63,33 @@ class PosixFile final : public File {
       if (count < 0) return SystemFailure("write", path_);
       bytes.remove_prefix(count);
     }
+    return {};
+  }
+
+  Status WriteAt(uint64_t offset, std::span<const std::string_view> parts) override {
+    std::vector<iovec> pieces;
+    pieces.reserve(parts.size());
+    for (const std::string_view part : parts) {
+      if (!part.empty()) pieces.push_back({const_cast<char*>(part.data()), part.size()});
+    }
+    for (std::span rest(pieces); !rest.empty();) {
+      const int count = static_cast<int>(std::min<size_t>(rest.size(), IOV_MAX));
+      const ssize_t written =
+          Uninterrupted([&] { return pwritev(descriptor_, rest.data(), count, static_cast<off_t>(offset)); });
+      if (written < 0) return SystemFailure("write", path_);
+      offset += written;
+      size_t done = written;
+      for (; !rest.empty() && done >= rest[0].iov_len; rest = rest.subspan(1)) done -= rest[0].iov_len;
+      if (done > 0) rest[0] = {static_cast<char*>(rest[0].iov_base) + done, rest[0].iov_len - done};
+    }
+    return {};
+  }
+
+  Status Allocate(uint64_t offset, uint64_t size) override {
+    // Not posix_fallocate, whose stand-in for this call writes, and so could undo another thread's write.
+    const int result = Uninterrupted(
+        [&] { return fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(size)); });
+    if (result != 0 && errno != EOPNOTSUPP) return SystemFailure("write", path_);
     return {};
   }
 
@@ -135,10 +164,19 @@ class PosixLock final : public FileLock {
   std::unique_ptr<PosixFile> file_;
 };
 
+class PosixShare final : public FileLock {
+ public:
+  explicit PosixShare(std::unique_ptr<PosixFile> directory) : directory_(std::move(directory)) {}
+
+ private:
+  std::unique_ptr<PosixFile> directory_;
+};
+
 class PosixDisk final : public Disk {
  public:
   Result<std::unique_ptr<File>> Open(const Path& path, OpenMode mode) override {
     if (mode == OpenMode::kRead) return PosixFile::Open(path, O_RDONLY);
+    if (mode == OpenMode::kOverwrite) return PosixFile::Open(path, O_RDWR);
     return PosixFile::Open(path, O_RDWR | O_APPEND | (mode == OpenMode::kCreate ? O_CREAT | O_EXCL : 0));
   }
 
@@ -206,6 +244,29 @@ class PosixDisk final : public Disk {
     if (errno != EWOULDBLOCK) return SystemFailure("lock", path);
     return Fail(ErrorKind::kBusy, "{} is locked by {}", path.native(), PosixLock::Holder(*file));
   }
+
+  Result<std::unique_ptr<FileLock>> Share(const Path& directory) override {
+    auto file = TRY(PosixFile::Open(directory, O_RDONLY | O_DIRECTORY));
+    // Waits only for the moment that IsShared takes.
+    if (Uninterrupted([&] { return flock(file->descriptor(), LOCK_SH); }) != 0) {
+      return SystemFailure("lock", directory);
+    }
+    return std::make_unique<PosixShare>(std::move(file));
+  }
+
+  Result<bool> IsShared(const Path& directory) override {
+    const auto file = TRY(PosixFile::Open(directory, O_RDONLY | O_DIRECTORY));
+    const std::scoped_lock lock(probe_mutex_);
+    if (flock(file->descriptor(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno == EWOULDBLOCK) return true;
+      return SystemFailure("lock", directory);
+    }
+    flock(file->descriptor(), LOCK_UN);  // Closing would not do, if another thread has just forked.
+    return false;
+  }
+
+ private:
+  std::mutex probe_mutex_;  // Two probes at once would take each other for sharers.
 };
 
 }  // namespace

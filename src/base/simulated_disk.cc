@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <ranges>
+#include <set>
 
 #include "base/seeded_random.h"
 
@@ -17,11 +19,14 @@ using Names = std::map<std::string, std::shared_ptr<Node>>;
 struct Node {
   bool is_directory = false;
 
-  // A file's synced contents are the first `synced_size` of `bytes`, then `truncated`.
+  // A file's synced contents are the first `synced_size` of `bytes`, then `truncated`, with what has been
+  // `overwritten` put back.
   std::string bytes;
   size_t synced_size = 0;
   std::string truncated;
-  uint64_t locked_by = 0;  // The lock is held if this is the living process.
+  std::vector<std::pair<size_t, std::string>> overwritten;  // Offsets and old bytes, oldest first.
+  uint64_t locked_by = 0;                                   // The lock is held if this is the living process.
+  std::multiset<uint64_t> shared_by;                        // Likewise.
 
   Names names;
   Names synced_names;
@@ -29,6 +34,7 @@ struct Node {
   void Sync() {
     synced_size = bytes.size();
     truncated.clear();
+    overwritten.clear();
     synced_names = names;
   }
 };
@@ -59,7 +65,7 @@ std::unexpected<Error> Refused(const Path& path, std::string_view reason) {
   return Fail(ErrorKind::kIo, "{}: {}", path.native(), reason);
 }
 
-void CrashFile(Node& file, Random& random) {
+void CrashEnd(Node& file, Random& random) {
   if (!file.truncated.empty() && random.Next() % 2 == 0) {
     file.bytes.replace(file.synced_size, std::string::npos, file.truncated);
     return;
@@ -74,8 +80,22 @@ void CrashFile(Node& file, Random& random) {
   }
 }
 
+void CrashOverwrites(Node& file, Random& random) {
+  for (const auto& [offset, old] : std::views::reverse(file.overwritten)) {
+    const auto position = [&](size_t usual) {
+      return random.Next() % 2 == 0 ? usual : random.Next() % old.size();
+    };
+    if (random.Next() % 2 == 0) continue;
+    const auto [begin, end] = std::minmax({position(0), position(old.size())});
+    for (size_t i = begin; i < end && offset + i < file.bytes.size(); ++i) file.bytes[offset + i] = old[i];
+  }
+}
+
 void CrashTree(Node& node, Random& random) {
-  if (!node.is_directory) CrashFile(node, random);
+  if (!node.is_directory) {
+    CrashEnd(node, random);
+    CrashOverwrites(node, random);
+  }
   Names all = node.names;
   all.insert(node.synced_names.begin(), node.synced_names.end());
   for (const auto& [name, unused] : all) {
@@ -103,6 +123,13 @@ struct SimulatedDisk::State {
     if (!fail_at || number < *fail_at || (number > *fail_at && !keep_failing)) return {};
     has_failed = true;
     return Refused(path, "simulated disk failure");
+  }
+
+  // For an operation that has been counted, and needs more space.
+  Status TakeRoom(const Path& path) {
+    if (!full_after || operations <= *full_after) return {};
+    has_failed = true;
+    return Refused(path, "No space left on device");
   }
 
   Result<Guard> Begin(const Path& path) {
@@ -150,21 +177,37 @@ struct SimulatedDisk::State {
   uint64_t operations = 0;
   uint64_t syncs = 0;
   std::optional<uint64_t> fail_at;
+  std::optional<uint64_t> full_after;
   bool keep_failing = false;
   bool has_failed = false;
 };
 
 class SimulatedDisk::OpenFile final : public File {
  public:
-  OpenFile(std::shared_ptr<State> state, std::shared_ptr<Node> node, Path path, bool writable)
-      : state_(std::move(state)), node_(std::move(node)), path_(std::move(path)), writable_(writable) {}
+  OpenFile(std::shared_ptr<State> state, std::shared_ptr<Node> node, Path path, OpenMode mode)
+      : state_(std::move(state)), node_(std::move(node)), path_(std::move(path)), mode_(mode) {}
 
   Status Append(std::string_view bytes) override {
     const auto guard = TRY(Enter(/*writes=*/true));
-    Status counted = state_->Count(path_);
-    if (!counted && !bytes.empty()) bytes = bytes.substr(0, state_->random.Next() % bytes.size());
-    node_->bytes += bytes;
-    return counted;
+    CHECK(mode_ != OpenMode::kOverwrite);
+    return Write(node_->bytes.size(), bytes);
+  }
+
+  Status WriteAt(uint64_t offset, std::span<const std::string_view> parts) override {
+    const auto guard = TRY(Enter(/*writes=*/true));
+    CHECK(mode_ == OpenMode::kOverwrite);
+    std::string bytes;
+    for (const std::string_view part : parts) bytes += part;
+    return Write(offset, bytes);
+  }
+
+  Status Allocate(uint64_t offset, uint64_t size) override {
+    const auto guard = TRY(Enter(/*writes=*/true));
+    TRY(state_->Count(path_));
+    if (offset + size <= node_->bytes.size()) return {};
+    TRY(state_->TakeRoom(path_));
+    node_->bytes.resize(offset + size);
+    return {};
   }
 
   Status Truncate(uint64_t size) override {
@@ -200,17 +243,32 @@ class SimulatedDisk::OpenFile final : public File {
   }
 
  private:
+  Status Write(size_t offset, std::string_view bytes) {
+    std::string& contents = node_->bytes;
+    Status allowed = state_->Count(path_);
+    if (allowed && offset + bytes.size() > contents.size()) allowed = state_->TakeRoom(path_);
+    if (!allowed && !bytes.empty()) bytes = bytes.substr(0, state_->random.Next() % bytes.size());
+    if (bytes.empty()) return allowed;
+    if (offset < node_->synced_size) {
+      node_->overwritten.emplace_back(
+          offset, contents.substr(offset, std::min(bytes.size(), node_->synced_size - offset)));
+    }
+    contents.resize(std::max(contents.size(), offset + bytes.size()));
+    contents.replace(offset, bytes.size(), bytes);
+    return allowed;
+  }
+
   Result<State::Guard> Enter(bool writes) {
     State::Guard guard(state_->mutex);
     if (process_ != state_->process) return Refused(path_, "the process that opened it has died");
-    if (writes && !writable_) return Refused(path_, "it is open for reading");
+    if (writes && mode_ == OpenMode::kRead) return Refused(path_, "it is open for reading");
     return guard;
   }
 
   const std::shared_ptr<State> state_;
   const std::shared_ptr<Node> node_;
   const Path path_;
-  const bool writable_;
+  const OpenMode mode_;
   const uint64_t process_ = state_->process;
 };
 
@@ -233,6 +291,23 @@ class SimulatedDisk::HeldLock final : public FileLock {
   const uint64_t process_ = state_->process;
 };
 
+class SimulatedDisk::HeldShare final : public FileLock {
+ public:
+  HeldShare(std::shared_ptr<State> state, std::shared_ptr<Node> node)
+      : state_(std::move(state)), node_(std::move(node)), entry_(node_->shared_by.insert(state_->process)) {}
+  HeldShare(const HeldShare&) = delete;
+  HeldShare& operator=(const HeldShare&) = delete;
+  ~HeldShare() override {
+    const State::Guard guard(state_->mutex);
+    node_->shared_by.erase(entry_);
+  }
+
+ private:
+  const std::shared_ptr<State> state_;
+  const std::shared_ptr<Node> node_;
+  const std::multiset<uint64_t>::iterator entry_;
+};
+
 SimulatedDisk::SimulatedDisk(uint64_t seed) : state_(std::make_shared<State>(seed)) {}
 
 SimulatedDisk::~SimulatedDisk() = default;
@@ -242,10 +317,11 @@ Result<std::unique_ptr<File>> SimulatedDisk::Open(const Path& path, OpenMode mod
   if (mode == OpenMode::kCreate) {
     const Place place = TRY(state_->Locate(path));
     if (place.node()) return Taken(path);
+    TRY(state_->TakeRoom(path));
     place.Create(/*is_directory=*/false);
   }
   auto node = TRY(state_->Find(path, /*is_directory=*/false));
-  return std::make_unique<OpenFile>(state_, std::move(node), path, mode != OpenMode::kRead);
+  return std::make_unique<OpenFile>(state_, std::move(node), path, mode);
 }
 
 Status SimulatedDisk::Rename(const Path& from, const Path& to) {
@@ -263,7 +339,9 @@ Status SimulatedDisk::Link(const Path& from, const Path& to) {
   const auto guard = TRY(state_->Begin(to));
   const auto node = TRY(state_->Find(from, /*is_directory=*/false));
   const Place target = TRY(state_->Locate(to));
-  if (!target.directory->names.emplace(target.name, node).second) return Taken(to);
+  if (target.node()) return Taken(to);
+  TRY(state_->TakeRoom(to));
+  target.directory->names[target.name] = node;
   return {};
 }
 
@@ -290,7 +368,10 @@ Result<std::vector<DirectoryEntry>> SimulatedDisk::List(const Path& directory) {
 Status SimulatedDisk::MakeDirectory(const Path& directory) {
   const auto guard = TRY(state_->Begin(directory));
   const Place place = TRY(state_->Locate(directory));
-  if (!place.node()) place.Create(/*is_directory=*/true);
+  if (!place.node()) {
+    TRY(state_->TakeRoom(directory));
+    place.Create(/*is_directory=*/true);
+  }
   if (!place.node()->is_directory) return Refused(directory, "Not a directory");
   return {};
 }
@@ -313,6 +394,17 @@ Result<std::unique_ptr<FileLock>> SimulatedDisk::Lock(const Path& path) {
   return std::make_unique<HeldLock>(state_, std::move(node));
 }
 
+Result<std::unique_ptr<FileLock>> SimulatedDisk::Share(const Path& directory) {
+  const auto guard = TRY(state_->Begin(directory));
+  auto node = TRY(state_->Find(directory, /*is_directory=*/true));
+  return std::make_unique<HeldShare>(state_, std::move(node));
+}
+
+Result<bool> SimulatedDisk::IsShared(const Path& directory) {
+  const auto guard = TRY(state_->Begin(directory));
+  return TRY(state_->Find(directory, /*is_directory=*/true))->shared_by.contains(state_->process);
+}
+
 uint64_t SimulatedDisk::operations() const {
   const State::Guard guard(state_->mutex);
   return state_->operations;
@@ -326,6 +418,17 @@ uint64_t SimulatedDisk::syncs() const {
 void SimulatedDisk::FailAllAfter(uint64_t count) { state_->PlanFailure(count, /*lasting=*/true); }
 
 void SimulatedDisk::FailOneAfter(uint64_t count) { state_->PlanFailure(count, /*lasting=*/false); }
+
+void SimulatedDisk::FillAfter(uint64_t count) {
+  const State::Guard guard(state_->mutex);
+  state_->full_after = state_->operations + count;
+  state_->has_failed = false;
+}
+
+void SimulatedDisk::GiveRoom() {
+  const State::Guard guard(state_->mutex);
+  state_->full_after.reset();
+}
 
 bool SimulatedDisk::has_failed() const {
   const State::Guard guard(state_->mutex);

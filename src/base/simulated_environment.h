@@ -13,16 +13,32 @@ namespace lechwe {
 class ManualClock final : public Clock {
  public:
   int64_t NowMicros() override { return micros_; }
+  int64_t SteadyMicros() override { return steady_micros_; }
+
+  // The wall clock jumps, and no time passes.
   void Set(int64_t micros) { micros_ = micros; }
-  void Advance(int64_t micros) { micros_ += micros; }
+  // Time passes. Less than none is a jump.
+  void Advance(int64_t micros) {
+    micros_ += micros;
+    if (micros > 0) steady_micros_ += micros;
+  }
 
  private:
   std::atomic<int64_t> micros_ = 1'735'689'600'000'000;
+  std::atomic<int64_t> steady_micros_ = 1'000'000;
 };
 
 class InlineExecutor final : public Executor {
  public:
   void Submit(std::move_only_function<void()> task) override { task(); }
+  std::unique_ptr<Ticker> Repeat(int64_t /*period_micros*/, std::function<void()> /*task*/) override {
+    return std::make_unique<StillTicker>();
+  }
+
+ private:
+  class StillTicker final : public Ticker {
+    void Wake() override {}
+  };
 };
 
 // A machine for tests: used from one thread, it does the same thing for the same seed.

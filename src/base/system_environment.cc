@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <ctime>
 #include <deque>
@@ -18,9 +19,13 @@ namespace {
 
 class SystemClock final : public Clock {
  public:
-  int64_t NowMicros() override {
+  int64_t NowMicros() override { return Read(CLOCK_REALTIME); }
+  int64_t SteadyMicros() override { return Read(CLOCK_MONOTONIC); }
+
+ private:
+  static int64_t Read(clockid_t clock) {
     timespec now{};
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
   }
 };
@@ -33,6 +38,41 @@ class SystemRandom final : public Random {
     CHECK(getentropy(&bits, sizeof(bits)) == 0);
     return bits;
   }
+};
+
+class ThreadTicker final : public Ticker {
+ public:
+  ThreadTicker(std::chrono::microseconds period, std::function<void()> task)
+      : thread_([this, period, task = std::move(task)] {
+          while (AwaitNextRun(period)) task();
+        }) {}
+
+  ~ThreadTicker() override {
+    Raise(stopping_);
+    thread_.join();
+  }
+
+  void Wake() override { Raise(woken_); }
+
+ private:
+  void Raise(bool& flag) {
+    const std::scoped_lock lock(mutex_);
+    flag = true;
+    raised_.notify_one();
+  }
+
+  bool AwaitNextRun(std::chrono::microseconds period) {
+    std::unique_lock lock(mutex_);
+    raised_.wait_for(lock, period, [&] { return woken_ || stopping_; });
+    woken_ = false;
+    return !stopping_;
+  }
+
+  std::mutex mutex_;  // Guards the flags.
+  std::condition_variable raised_;
+  bool woken_ = false;
+  bool stopping_ = false;
+  std::thread thread_;  // Last, since it uses the rest.
 };
 
 class ThreadPool final : public Executor {
@@ -58,6 +98,10 @@ class ThreadPool final : public Executor {
     ++unfinished_;
     if (threads_.size() < std::min<size_t>(unfinished_, limit_)) threads_.emplace_back([this] { Work(); });
     work_.notify_one();
+  }
+
+  std::unique_ptr<Ticker> Repeat(int64_t period_micros, std::function<void()> task) override {
+    return std::make_unique<ThreadTicker>(std::chrono::microseconds(period_micros), std::move(task));
   }
 
  private:

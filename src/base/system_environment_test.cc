@@ -5,6 +5,7 @@
 #include <atomic>
 #include <ctime>
 #include <latch>
+#include <semaphore>
 
 namespace lechwe {
 namespace {
@@ -27,6 +28,34 @@ TEST(SystemEnvironmentTest, DestructionWaitsForTasksThatTasksSubmit) {
     }
   }
   EXPECT_EQ(finished, 1000);
+}
+
+TEST(SystemEnvironmentTest, ATickerRunsEachPeriod) {
+  SystemEnvironment system;
+  std::counting_semaphore<> runs(0);
+  const int64_t start = system.get().clock.SteadyMicros();
+  const auto ticker = system.get().executor.Repeat(1000, [&] { runs.release(); });
+  for (int i = 0; i < 3; ++i) runs.acquire();
+  EXPECT_GE(system.get().clock.SteadyMicros() - start, 3000);
+}
+
+TEST(SystemEnvironmentTest, ATickerMissesNoWakeAndFinishesItsRun) {
+  SystemEnvironment system;
+  std::counting_semaphore<> begun(0);
+  std::counting_semaphore<> may_end(0);
+  int ended = 0;
+  auto ticker = system.get().executor.Repeat(3'600'000'000, [&] {
+    begun.release();
+    may_end.acquire();
+    ++ended;
+  });
+  ticker->Wake();
+  begun.acquire();
+  ticker->Wake();
+  may_end.release(2);
+  begun.acquire();
+  ticker.reset();
+  EXPECT_EQ(ended, 2);
 }
 
 TEST(SystemEnvironmentTest, TellsTheTimeAndDoesNotRepeatItself) {

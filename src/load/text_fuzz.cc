@@ -1,5 +1,6 @@
 // Any bytes, as a file for a new table and for one that exists: nothing crashes, where chunks end changes
 // nothing, and every field converts to the type that was found for its column.
+#include "base/simulated_environment.h"
 #include "base/text.h"
 #include "load/column_builder.h"
 #include "load/column_profile.h"
@@ -9,11 +10,6 @@
 
 namespace lechwe {
 namespace {
-
-class InlineExecutor final : public Executor {
- public:
-  void Submit(std::move_only_function<void()> task) override { task(); }
-};
 
 void CheckFormat(std::string_view text, const TextFormat& format, const FileOptions& options,
                  size_t chunk_bytes) {

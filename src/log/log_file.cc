@@ -6,6 +6,7 @@
 #include <optional>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include "base/checksum.h"
 
@@ -15,8 +16,15 @@ namespace {
 constexpr std::array<char, 8> kMagic = {'L', 'E', 'C', 'H', 'W', 'A', 'L', '\n'};
 constexpr uint32_t kFormatVersion = 1;
 
-// The size of reads, and of the largest record that is copied to share a write with its neighbours.
-constexpr uint64_t kChunkBytes = uint64_t{1} << 20;
+constexpr uint64_t kChunkBytes = uint64_t{1} << 20;  // The size of reads.
+
+// The file grows in steps of this size, and small commits fill the rest of their step with zeros. The next
+// commits then overwrite those, and their syncs need not wait for the file system's own records.
+constexpr uint64_t kStepBytes = 64 << 10;
+constexpr uint64_t kSmallCommitBytes = kStepBytes / 4;
+constexpr std::array<char, 4096> kZeros{};
+
+uint64_t EndOfStep(uint64_t offset) { return (offset + kStepBytes - 1) / kStepBytes * kStepBytes; }
 
 template <class T>
   requires std::has_unique_object_representations_v<T>
@@ -47,8 +55,7 @@ struct FrameHeader {
   }
 };
 
-// What follows a seal's checksum. Not zeros, which a torn tail is often full of.
-constexpr std::string_view kSealBody("\0\0\0\0SEAL", 8);
+// "SEAL". Not zeros, which a tail is often full of.
 constexpr uint32_t kSealMark = 0x4c414553;
 
 // An empty payload makes a seal.
@@ -76,7 +83,7 @@ class Reader {
     if (size_ < header.initial_bytes) {
       return Damaged(size_, std::format("it ends there, but had at least {} bytes", header.initial_bytes));
     }
-    if (end.offset < header.initial_bytes || TRY(HasSealAfter(end.salt, end.offset))) {
+    if (end.offset < header.initial_bytes || TRY(WasWhole(end.salt, end.offset))) {
       return Damaged(end.offset, "the entry there was written whole, but now fails its checksum");
     }
     return end;
@@ -126,15 +133,23 @@ class Reader {
     return payload;
   }
 
+  // Whether the broken frame at `offset` is damage. A live writer may have filled that place and sealed it
+  // since it was read, so it gets a second look once a seal has been seen.
+  Result<bool> WasWhole(uint64_t salt, uint64_t offset) {
+    if (!TRY(HasSealAfter(salt, offset))) return false;
+    chunk_.Clear();
+    return !TRY(ReadFrame(salt, offset));
+  }
+
   // The broken frame's length cannot be trusted, so this tries every position.
   Result<bool> HasSealAfter(uint64_t salt, uint64_t offset) {
-    constexpr size_t kBodyOffset = offsetof(FrameHeader, length);
+    constexpr size_t kMarkOffset = offsetof(FrameHeader, payload_checksum);
     while (true) {
       const std::string_view bytes = TRY(Read(offset, kChunkBytes));
       if (bytes.size() < sizeof(FrameHeader)) return false;
-      for (size_t body = bytes.find(kSealBody, kBodyOffset); body != std::string_view::npos;
-           body = bytes.find(kSealBody, body + 1)) {
-        const size_t start = body - kBodyOffset;
+      for (size_t mark = bytes.find(BytesOf(kSealMark), kMarkOffset); mark != std::string_view::npos;
+           mark = bytes.find(BytesOf(kSealMark), mark + 1)) {
+        const size_t start = mark - kMarkOffset;
         if (bytes.substr(start).starts_with(BytesOf(MakeFrameHeader(salt, offset + start, {})))) return true;
       }
       offset += bytes.size() - (sizeof(FrameHeader) - 1);  // A seal may straddle two chunks.
@@ -155,6 +170,8 @@ Result<LogEnd> ReadLogFile(File& file, const Path& path, const ReplayFn& replay)
   return Reader(file, path, size).Replay(replay);
 }
 
+uint64_t LogFileWriter::RoomFor(uint64_t record_bytes) { return record_bytes + (2 * sizeof(FrameHeader)); }
+
 Result<LogEnd> LogFileWriter::WriteNew(Disk& disk, const Path& path, uint64_t salt, LogIndex first_index,
                                        std::string_view first_record) {
   const uint64_t frame_bytes = first_record.empty() ? 0 : sizeof(FrameHeader) + first_record.size();
@@ -162,23 +179,50 @@ Result<LogEnd> LogFileWriter::WriteNew(Disk& disk, const Path& path, uint64_t sa
       .salt = salt, .first_index = first_index, .initial_bytes = sizeof(FileHeader) + frame_bytes};
   header.checksum = header.ComputeChecksum();
 
-  auto file = TRY(disk.Open(path, OpenMode::kCreate));
-  TRY(file->Append(BytesOf(header)));
-  LogFileWriter writer(std::move(file), {.salt = salt, .offset = sizeof(header), .next_index = first_index});
-  TRY(writer.Append({&first_record, first_record.empty() ? size_t{0} : size_t{1}}));
-  writer.end_.sealed = true;  // By `initial_bytes`.
-  return writer.end_;
+  Buffer bytes(BytesOf(header));
+  if (!first_record.empty()) {
+    bytes.AppendFixed(MakeFrameHeader(salt, sizeof(header), first_record));
+    bytes.Append(first_record);
+  }
+  TRY(disk.WriteNewFile(path, bytes.view()));
+  return LogEnd{.salt = salt,
+                .offset = bytes.size(),
+                .next_index = first_index + (first_record.empty() ? 0 : 1),
+                .sealed = true};  // By `initial_bytes`.
 }
 
-Status LogFileWriter::Append(std::span<const std::string_view> records) {
-  const uint64_t start = end_.offset;
-  Status written = WriteFrames(records).and_then([&] { return file_->Sync(); });
+Status LogFileWriter::MakeRoom(uint64_t size) {
+  if (size <= room_end_) return {};
+  TRY(file_->Allocate(room_end_, EndOfStep(size) - room_end_));
+  room_end_ = EndOfStep(size);
+  return {};
+}
+
+Status LogFileWriter::Append(std::span<const Buffer> records) {
+  std::vector<FrameHeader> headers;
+  headers.reserve(records.size());  // `parts` points into it.
+  std::vector<std::string_view> parts;
+  parts.reserve(2 * records.size());
+  uint64_t end = end_.offset;
+  for (const Buffer& record : records) {
+    parts.push_back(BytesOf(headers.emplace_back(MakeFrameHeader(end_.salt, end, record.view()))));
+    parts.push_back(record.view());
+    end += sizeof(FrameHeader) + record.size();
+  }
+  if (end > zeros_end_) {
+    zeros_end_ = end - end_.offset <= kSmallCommitBytes ? EndOfStep(end) : end;
+    for (uint64_t at = end; at < zeros_end_; at += kZeros.size()) {
+      parts.push_back(BytesOf(kZeros).substr(0, zeros_end_ - at));
+    }
+  }
+  Status written = file_->WriteAt(end_.offset, parts).and_then([&] { return file_->Sync(); });
   if (!written) {
     // After a failed sync, Linux may serve these bytes from memory yet never write them. If they stayed, the
     // next Open would take them for durable.
-    std::ignore = file_->Truncate(start);
+    std::ignore = file_->Truncate(end_.offset).and_then([&] { return file_->Sync(); });
     return written;
   }
+  end_.offset = end;
   end_.next_index += records.size();
   end_.sealed = false;
   synced_ = true;
@@ -187,30 +231,17 @@ Status LogFileWriter::Append(std::span<const std::string_view> records) {
 
 Status LogFileWriter::Seal() {
   if (end_.sealed) return {};
+  const FrameHeader seal = MakeFrameHeader(end_.salt, end_.offset, {});
+  TRY(file_->WriteAt(end_.offset, std::array{BytesOf(seal)}));
+  end_.offset += sizeof(seal);
   end_.sealed = true;
   synced_ = false;
-  return WriteFrames(std::array{std::string_view()});
+  return {};
 }
 
-Status LogFileWriter::Close() { return synced_ ? Status() : file_->Sync(); }
-
-Status LogFileWriter::WriteFrames(std::span<const std::string_view> payloads) {
-  const auto flush = [&]() -> Status {
-    if (!pending_.empty()) TRY(file_->Append(pending_.view()));
-    pending_.Clear();
-    return {};
-  };
-  for (const std::string_view payload : payloads) {
-    pending_.AppendFixed(MakeFrameHeader(end_.salt, end_.offset, payload));
-    if (pending_.size() + payload.size() <= kChunkBytes) {
-      pending_.Append(payload);
-    } else {
-      TRY(flush());
-      TRY(file_->Append(payload));
-    }
-    end_.offset += sizeof(FrameHeader) + payload.size();
-  }
-  return flush();
+Status LogFileWriter::Close() {
+  if (std::max(zeros_end_, room_end_) > end_.offset) TRY(file_->Truncate(end_.offset));
+  return synced_ ? Status() : file_->Sync();
 }
 
 }  // namespace lechwe

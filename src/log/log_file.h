@@ -24,34 +24,41 @@ struct LogEnd {
 // Passes each intact record to `replay`. `path` is for messages.
 Result<LogEnd> ReadLogFile(File& file, const Path& path, const ReplayFn& replay);
 
-// Appends to a log file. Not thread-safe. Unusable after any failure.
+// Adds to a log file. Not thread-safe, but for MakeRoom. Unusable after a failure of Append or Seal.
 class LogFileWriter {
  public:
+  // The most that a record takes in the file, with its seal.
+  static uint64_t RoomFor(uint64_t record_bytes);
+
   // Writes and syncs a new file, which holds `first_record` unless that is empty. Any damage to these
   // bytes is an error for readers, so the file must get its real name only after this returns.
   static Result<LogEnd> WriteNew(Disk& disk, const Path& path, uint64_t salt, LogIndex first_index,
                                  std::string_view first_record);
 
-  // Requires: `file` ends at `end` and is synced.
-  LogFileWriter(std::unique_ptr<File> file, LogEnd end) : file_(std::move(file)), end_(end) {}
+  // Requires: `file` is open for overwriting, ends at `end` and is synced.
+  LogFileWriter(std::unique_ptr<File> file, LogEnd end)
+      : file_(std::move(file)), end_(end), zeros_end_(end.offset), room_end_(end.offset) {}
 
-  // Makes the records durable with one sync.
-  Status Append(std::span<const std::string_view> records);
+  // Sets aside room for the file to grow to `size`. May overlap other calls, but not itself or Close.
+  Status MakeRoom(uint64_t size);
+
+  // Makes the records durable with one write and one sync.
+  Status Append(std::span<const Buffer> records);
 
   // Marks all records so far as synced. The seal itself is not durable until the next Append or Close.
   Status Seal();
+  // Gives back the room that was not used.
   Status Close();
 
   uint64_t bytes() const { return end_.offset; }
   LogIndex next_index() const { return end_.next_index; }
 
  private:
-  Status WriteFrames(std::span<const std::string_view> payloads);
-
   std::unique_ptr<File> file_;
   LogEnd end_;
   bool synced_ = true;
-  Buffer pending_;
+  uint64_t zeros_end_;  // The file has been written up to here.
+  uint64_t room_end_;
 };
 
 }  // namespace lechwe

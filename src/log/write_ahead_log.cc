@@ -10,17 +10,22 @@ namespace {
 
 constexpr std::string_view kDraftName = "next.tmp";
 
-// Atomically replaces the log in `folder`, if any, with one that holds `first_record` or nothing.
-Result<std::unique_ptr<LogFileWriter>> InstallFile(const Environment& environment, const Path& folder,
-                                                   LogIndex first_index, std::string_view first_record) {
-  Disk& disk = environment.disk;
-  const Path path = folder / WriteAheadLog::kFileName;
+// The first half of replacing the log in `folder`, if any, with one that holds `first_record` or nothing.
+Result<LogEnd> WriteDraft(const Environment& environment, const Path& folder, LogIndex first_index,
+                          std::string_view first_record) {
   const Path draft = folder / kDraftName;
-  const LogEnd end =
-      TRY(LogFileWriter::WriteNew(disk, draft, environment.random.Next(), first_index, first_record));
-  TRY(disk.Rename(draft, path));
+  TRY(environment.disk.Remove(draft));
+  Result<LogEnd> end =
+      LogFileWriter::WriteNew(environment.disk, draft, environment.random.Next(), first_index, first_record);
+  if (!end) std::ignore = environment.disk.Remove(draft);
+  return end;
+}
+
+Result<std::unique_ptr<LogFileWriter>> InstallDraft(Disk& disk, const Path& folder, const LogEnd& end) {
+  const Path path = folder / WriteAheadLog::kFileName;
+  TRY(disk.Rename(folder / kDraftName, path));
   TRY(disk.SyncDirectory(folder));
-  auto file = TRY(disk.Open(path, OpenMode::kAppend));
+  auto file = TRY(disk.Open(path, OpenMode::kOverwrite));
   return std::make_unique<LogFileWriter>(std::move(file), end);
 }
 
@@ -28,8 +33,11 @@ Result<std::unique_ptr<LogFileWriter>> RecoverFile(const Environment& environmen
                                                    const ReplayFn& replay) {
   Disk& disk = environment.disk;
   const Path path = folder / WriteAheadLog::kFileName;
-  auto opened = disk.Open(path, OpenMode::kAppend);
-  if (!opened && opened.error().kind == ErrorKind::kNotFound) return InstallFile(environment, folder, 1, {});
+  auto opened = disk.Open(path, OpenMode::kOverwrite);
+  if (!opened && opened.error().kind == ErrorKind::kNotFound) {
+    const LogEnd end = TRY(WriteDraft(environment, folder, 1, {}));
+    return InstallDraft(disk, folder, end);
+  }
   auto file = TRY(std::move(opened));
   const LogEnd end = TRY(ReadLogFile(*file, path, replay));
   if (end.offset < TRY(file->Size())) TRY(file->Truncate(end.offset));
@@ -42,12 +50,6 @@ Result<std::unique_ptr<LogFileWriter>> RecoverFile(const Environment& environmen
 }
 
 }  // namespace
-
-struct WriteAheadLog::Request {
-  std::string_view record;
-  bool restarts;
-  std::optional<Result<LogIndex>> result;  // Set, under the mutex, by whichever thread serves it.
-};
 
 Result<std::unique_ptr<WriteAheadLog>> WriteAheadLog::Open(const Environment& environment, Path folder,
                                                            const ReplayFn& replay) {
@@ -62,81 +64,101 @@ Status WriteAheadLog::Replay(Disk& disk, const Path& folder, const ReplayFn& rep
   auto opened = disk.Open(path, OpenMode::kRead);
   if (!opened && opened.error().kind == ErrorKind::kNotFound) return {};
   const auto file = TRY(std::move(opened));
-  bool refused = false;
-  const Result<LogEnd> end = ReadLogFile(*file, path, [&](LogIndex index, std::string_view record) {
-    Status replayed = replay(index, record);
-    refused = !replayed;
-    return replayed;
-  });
-  if (end) return {};
-  // A writer that drops a torn tail and appends between two of our reads makes a sound file look damaged.
-  if (!refused && end.error().kind == ErrorKind::kCorrupt &&
-      ReadLogFile(*file, path, [](LogIndex, std::string_view) { return Status(); })) {
-    return Fail(ErrorKind::kBusy, "{} was recovered by a writer while it was being read", path.native());
-  }
-  return std::unexpected(end.error());
+  TRY(ReadLogFile(*file, path, replay));
+  return {};
 }
 
 WriteAheadLog::WriteAheadLog(const Environment& environment, Path folder, std::unique_ptr<LogFileWriter> file)
-    : environment_(environment), folder_(std::move(folder)), file_(std::move(file)), bytes_(file_->bytes()) {}
+    : environment_(environment),
+      folder_(std::move(folder)),
+      bytes_(file->bytes()),
+      file_(std::move(file)),
+      last_enqueued_(file_->next_index() - 1),
+      last_durable_(last_enqueued_) {}
 
 WriteAheadLog::~WriteAheadLog() {
-  if (!failure_) std::ignore = file_->Close();  // Only the last seal is at stake, and Open writes it again.
+  if (!failure_) std::ignore = file_->Close();  // Open would do the same.
 }
 
-Result<LogIndex> WriteAheadLog::Append(std::string_view record) {
-  return Submit({.record = record, .restarts = false});
+Status WriteAheadLog::health() const {
+  const std::scoped_lock lock(mutex_);
+  return CheckHealth();
 }
 
-Result<LogIndex> WriteAheadLog::Restart(std::string_view first_record) {
-  return Submit({.record = first_record, .restarts = true});
+Status WriteAheadLog::CheckHealth() const {
+  if (failure_) return FailAt("the database must be opened again after this failure of its log", *failure_);
+  return {};
+}
+
+Status WriteAheadLog::CheckAcceptable(uint64_t record_bytes) const {
+  if (record_bytes == 0 || record_bytes > kMaxRecordBytes) {
+    return Fail(ErrorKind::kInvalid, "a log record must hold 1 to {} bytes, not {}", kMaxRecordBytes,
+                record_bytes);
+  }
+  return CheckHealth();
+}
+
+Status WriteAheadLog::MakeRoom(uint64_t record_bytes) {
+  const std::scoped_lock lock(mutex_);
+  TRY(CheckAcceptable(record_bytes));
+  return file_->MakeRoom(bytes_ + promised_bytes_ + LogFileWriter::RoomFor(record_bytes));
+}
+
+Result<LogIndex> WriteAheadLog::Enqueue(Buffer record) {
+  const std::scoped_lock lock(mutex_);
+  TRY(CheckAcceptable(record.size()));
+  promised_bytes_ += LogFileWriter::RoomFor(record.size());
+  queue_.push_back(std::move(record));
+  return ++last_enqueued_;
 }
 
 // Group commit without a thread of its own: a caller that finds the file idle writes for all who wait.
-Result<LogIndex> WriteAheadLog::Submit(Request request) {
-  if (request.record.empty() || request.record.size() > kMaxRecordBytes) {
-    return Fail(ErrorKind::kInvalid, "a log record must hold 1 to {} bytes, not {}", kMaxRecordBytes,
-                request.record.size());
-  }
+Status WriteAheadLog::Await(LogIndex index) {
   std::unique_lock lock(mutex_);
-  queue_.push_back(&request);
-  served_.wait(lock, [&] { return request.result || !writing_; });
-  if (!request.result) ServeQueue(lock);
-  return *std::move(request.result);
+  CHECK(index <= last_enqueued_);
+  written_.wait(lock, [&] { return index <= last_durable_ || !writing_; });
+  if (index > last_durable_ && !failure_) WriteQueue(lock);
+  return index <= last_durable_ ? Status() : CheckHealth();
 }
 
-void WriteAheadLog::ServeQueue(std::unique_lock<std::mutex>& lock) {
-  const std::vector<Request*> batch = std::exchange(queue_, {});
-  LogIndex index = file_->next_index();
-  Status written;
-  if (failure_) {
-    written = FailAt("the database must be opened again after this failure of its log", *failure_);
-  } else {
-    writing_ = true;
-    lock.unlock();
-    written = Write(batch);
-    // The records are durable whatever becomes of their seal, so its failure concerns only later calls.
-    const Status sealed = written.and_then([&] { return file_->Seal(); });
-    bytes_ = file_->bytes();
-    lock.lock();
-    writing_ = false;
-    if (!sealed) failure_ = sealed.error();
-  }
-  for (Request* request : batch) request->result = written.transform([&] { return index++; });
-  served_.notify_all();
+Result<LogIndex> WriteAheadLog::Append(std::string_view record) {
+  TRY(MakeRoom(record.size()));
+  const LogIndex index = TRY(Enqueue(Buffer(record)));
+  TRY(Await(index));
+  return index;
 }
 
-Status WriteAheadLog::Write(const std::vector<Request*>& batch) {
-  // Only the last restart matters: it drops all that comes before it.
-  const auto appends = std::find_if(batch.rbegin(), batch.rend(), std::mem_fn(&Request::restarts)).base();
-  if (appends != batch.begin()) {
-    const auto restart = appends - 1;
-    const LogIndex index = file_->next_index() + (restart - batch.begin());
-    file_ = TRY(InstallFile(environment_, folder_, index, (*restart)->record));
+void WriteAheadLog::WriteQueue(std::unique_lock<std::mutex>& lock) {
+  const std::vector<Buffer> batch = std::exchange(queue_, {});
+  const uint64_t batch_bytes = promised_bytes_;
+  writing_ = true;
+  lock.unlock();
+  // The records are durable whatever becomes of their seal, so its failure concerns only later ones.
+  const Status sealed = file_->Append(batch).and_then([&] { return file_->Seal(); });
+  lock.lock();
+  writing_ = false;
+  if (!sealed) failure_ = sealed.error();
+  last_durable_ = file_->next_index() - 1;
+  bytes_ = file_->bytes();
+  promised_bytes_ -= batch_bytes;
+  written_.notify_all();
+}
+
+Result<LogIndex> WriteAheadLog::Restart(std::string_view first_record) {
+  std::unique_lock lock(mutex_);
+  written_.wait(lock, [&] { return !writing_; });
+  TRY(CheckAcceptable(first_record.size()));
+  const LogEnd end = TRY(WriteDraft(environment_, folder_, last_enqueued_ + 1, first_record));
+  auto file = InstallDraft(environment_.disk, folder_, end);
+  if (!file) {
+    failure_ = file.error();
+    TRY(CheckHealth());
   }
-  std::vector<std::string_view> records(batch.end() - appends);
-  std::transform(appends, batch.end(), records.begin(), std::mem_fn(&Request::record));
-  return records.empty() ? Status() : file_->Append(records);
+  file_ = *std::move(file);
+  bytes_ = file_->bytes();
+  queue_.clear();
+  promised_bytes_ = 0;
+  return last_durable_ = ++last_enqueued_;
 }
 
 }  // namespace lechwe

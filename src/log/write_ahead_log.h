@@ -43,39 +43,56 @@ class WriteAheadLog {
                                                      const ReplayFn& replay);
 
   // Changes nothing, and works beside a live writer, whose newest records it may see just before they are
-  // acknowledged. A missing folder is an empty log. kBusy if the writer's recovery raced it: start over.
+  // acknowledged. A missing folder is an empty log.
   static Status Replay(Disk& disk, const Path& folder, const ReplayFn& replay);
 
+  // Records that nobody has awaited are dropped.
   ~WriteAheadLog();
 
-  // Durable on return. Concurrent calls share a sync. After a failure the record may still be replayed.
+  // Sets aside disk space for a record of this size to be enqueued next. So a full disk is met here, where
+  // failure does the log no harm, and not in Await. Makes one quick system call for each 64 KiB at most.
+  Status MakeRoom(uint64_t record_bytes);
+
+  // Gives the record its place in the log. Does no I/O.
+  Result<LogIndex> Enqueue(Buffer record);
+
+  // Returns when that record and all before it are durable. Concurrent calls share a write and a sync. After
+  // a failure the record may still be replayed.
+  Status Await(LogIndex index);
+
+  // The three steps above.
   Result<LogIndex> Append(std::string_view record);
 
-  // Replaces the whole log with this one record, dropping also those of overlapping appends that come
-  // before it. After a crash, replay gives either the old log or the new one.
+  // Replaces the whole log, with all that is enqueued, by this one record. After a crash, replay gives either
+  // the old log or the new one. If the new one cannot be written, the old one goes on unharmed: see health().
   Result<LogIndex> Restart(std::string_view first_record);
 
-  // The log's size on disk.
+  // The error that every change now gets, if any.
+  Status health() const;
+
+  // The size of what has been written.
   uint64_t bytes() const { return bytes_; }
 
  private:
-  struct Request;
-
   WriteAheadLog(const Environment& environment, Path folder, std::unique_ptr<LogFileWriter> file);
 
-  Result<LogIndex> Submit(Request request);
-  void ServeQueue(std::unique_lock<std::mutex>& lock);
-  Status Write(const std::vector<Request*>& batch);
+  // These require the mutex.
+  Status CheckHealth() const;
+  Status CheckAcceptable(uint64_t record_bytes) const;
+  void WriteQueue(std::unique_lock<std::mutex>& lock);
 
   const Environment environment_;
   const Path folder_;
-  std::unique_ptr<LogFileWriter> file_;  // Used only by the thread that set `writing_`.
   std::atomic<uint64_t> bytes_;
 
-  std::mutex mutex_;  // Guards the rest.
-  std::condition_variable served_;
-  std::vector<Request*> queue_;
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::condition_variable written_;
+  std::unique_ptr<LogFileWriter> file_;  // While `writing_`, only the thread that set it may write.
   bool writing_ = false;
+  std::vector<Buffer> queue_;
+  uint64_t promised_bytes_ = 0;  // The most that the queue and the write in progress will add.
+  LogIndex last_enqueued_;
+  LogIndex last_durable_;
   std::optional<Error> failure_;
 };
 

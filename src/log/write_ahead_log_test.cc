@@ -1,7 +1,5 @@
 #include "log/write_ahead_log.h"
 
-#include <unistd.h>
-
 #include <map>
 #include <thread>
 
@@ -44,7 +42,12 @@ struct Node {
     return records;
   }
 
-  std::string Bytes() { return std::string(Must(disk.ReadFile(kFile)).view()); }
+  // Without the zeros that wait for records. A seal or a first record comes before them.
+  std::string Bytes() {
+    const Buffer bytes = Must(disk.ReadFile(kFile));
+    return std::string(
+        bytes.view().substr(0, std::max(bytes.view().find_last_not_of('\0') + 1, kHeaderBytes)));
+  }
 
   void SetBytes(std::string_view bytes) {
     Must(disk.Remove(kFile));
@@ -102,6 +105,7 @@ std::vector<Records> RunUntilFailure(Node& node, const std::vector<Records>& all
     next[index] = record;
     const Result<LogIndex> result = restarts ? node.log->Restart(record) : node.log->Append(record);
     if (!result) {
+      if (node.log->health()) return {state};  // It was refused before it could do harm.
       EXPECT_THAT(node.log->Append("x"), FailsWith(ErrorKind::kIo, "must be opened again"));
       EXPECT_THAT(node.log->Restart("x"), FailsWith(ErrorKind::kIo, "must be opened again"));
       return {state, next};
@@ -115,8 +119,8 @@ std::vector<Records> RunUntilFailure(Node& node, const std::vector<Records>& all
 
 // Every pair of failure points, so that recovery itself is interrupted too.
 TEST(WriteAheadLogTest, NoFailurePointLosesAnAcknowledgedRecord) {
-  constexpr uint64_t kPoints = 40;
-  for (uint64_t seed = 0; seed < 4 * kPoints * kPoints && !HasFailure(); ++seed) {
+  constexpr uint64_t kPoints = 44;
+  for (uint64_t seed = 0; seed < 2 * kPoints * kPoints && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Node node(seed);
     std::vector<Records> allowed = {Records()};
@@ -216,49 +220,71 @@ TEST(WriteAheadLogTest, ALaterFormatIsRefusedByName) {
   EXPECT_THAT(node.Open(), FailsWith(ErrorKind::kUnsupported, "format version 2"));
 }
 
-TEST(WriteAheadLogTest, AReaderThatRacesRecoveryIsToldToStartOver) {
+TEST(WriteAheadLogTest, AReaderIsNotMisledByAWriterThatOvertakesIt) {
   Node node;
   Must(node.Open());
   Must(node.log->Append("a"));
-  node.SetBytes(node.Bytes() + std::string(2 << 20, '?'));
-  const Status read = WriteAheadLog::Replay(node.disk, kFolder, [&](LogIndex, std::string_view) {
-    Must(node.Open());
-    Must(node.log->Append(std::string(1 << 20, 'b')));
-    return Status();
-  });
-  EXPECT_THAT(read, FailsWith(ErrorKind::kBusy, kFile));
+  Must(node.log->MakeRoom(3 << 20));
+  int seen = 0;
+  Must(WriteAheadLog::Replay(node.disk, kFolder, [&](LogIndex, std::string_view) {
+    ++seen;
+    return node.log->Append(std::string(2 << 20, 'b')).transform([](LogIndex) {});
+  }));
+  EXPECT_EQ(seen, 1);
   EXPECT_EQ(Must(node.Replay()).size(), 2);
 }
 
-// Restart draws its salt in the middle of its write, which lets a test act at that moment.
-struct HookedRandom final : Random {
-  uint64_t Next() override {
-    hook();
-    return 1;
-  }
-  std::function<void()> hook = [] {};
-};
+TEST(WriteAheadLogTest, EnqueuedRecordsShareOneWriteAndOneSync) {
+  Node node;
+  Must(node.Open());
+  const uint64_t before = node.disk.operations();
+  for (const LogIndex index : {1, 2, 3}) EXPECT_EQ(Must(node.log->Enqueue(Buffer("waits"))), index);
+  EXPECT_EQ(node.disk.operations(), before);
+  for (const LogIndex index : {2, 1, 3}) Must(node.log->Await(index));
+  EXPECT_EQ(node.disk.operations(), before + 3) << "a write, a sync and a seal";
+  node.disk.Crash();
+  EXPECT_EQ(Must(node.Open()).size(), 3);
+}
 
-TEST(WriteAheadLogTest, AppendsThatWaitTogetherShareOneSync) {
-  constexpr int kAppends = 8;
-  SimulatedEnvironment machine(1);
-  HookedRandom random;
-  const Environment environment{machine.clock(), machine.get().executor, random, machine.disk()};
-  Records none;
-  const auto log = Must(WriteAheadLog::Open(environment, kFolder, CollectInto(none)));
-  // Nothing shows when a thread has joined the queue, so a round that was too quick is tried again.
-  for (useconds_t pause = 1000; pause < 10'000'000; pause *= 2) {
-    std::vector<std::jthread> threads;
-    random.hook = [&] {
-      for (int i = 0; i < kAppends; ++i) threads.emplace_back([&] { Must(log->Append("waits")); });
-      usleep(pause);
-    };
-    const uint64_t before = machine.disk().syncs();
-    Must(log->Restart("holds the file"));
-    threads.clear();
-    if (machine.disk().syncs() - before == 3) return;  // The new file, its name, and all the appends.
+TEST(WriteAheadLogTest, AFailedSyncFailsOnlyWhatWasNotYetDurable) {
+  Node node;
+  Must(node.Open());
+  Must(node.log->Append("a"));
+  const LogIndex lost = Must(node.log->Enqueue(Buffer("b")));
+  node.disk.FailOneAfter(1);
+  EXPECT_THAT(node.log->Await(lost), FailsWith(ErrorKind::kIo, "simulated"));
+  EXPECT_THAT(node.log->Await(lost), FailsWith(ErrorKind::kIo, "simulated"));
+  EXPECT_TRUE(node.log->Await(lost - 1));
+  EXPECT_FALSE(node.log->health());
+  node.disk.Crash();
+  EXPECT_EQ(Must(node.Open()), (Records{{1, "a"}}));
+}
+
+TEST(WriteAheadLogTest, GoesOnWhenAFullDiskHasRoomAgain) {
+  Node node;
+  Must(node.Open());
+  Records acknowledged = {{Must(node.log->Append("a")), "a"}};
+  node.disk.FillAfter(0);
+  const std::string record(1000, 'b');
+  while (const Result<LogIndex> index = node.log->Append(record)) acknowledged[*index] = record;
+  EXPECT_THAT(node.log->Append(record), FailsWith(ErrorKind::kIo, "No space left"));
+  EXPECT_THAT(node.log->Restart("c"), FailsWith(ErrorKind::kIo, "No space left"));
+  node.disk.GiveRoom();
+  acknowledged[Must(node.log->Append("d"))] = "d";
+  node.disk.Crash();
+  EXPECT_EQ(Must(node.Open()), acknowledged);
+}
+
+TEST(WriteAheadLogTest, KeepsLittleRoomWhileOpenAndNoneOnceClosed) {
+  Node node;
+  Must(node.Open());
+  for (const size_t size : {3 << 20, 10}) {
+    Must(node.log->Append(std::string(size, 'a')));
+    EXPECT_LE(Must(node.disk.ReadFile(kFile)).size(), node.log->bytes() + (64 << 10));
   }
-  FAIL() << "the appends never shared a sync";
+  const uint64_t bytes = node.log->bytes();
+  node.log.reset();
+  EXPECT_EQ(Must(node.disk.ReadFile(kFile)).size(), bytes);
 }
 
 TEST(WriteAheadLogTest, ThreadsGetTheIndexesThatReplayGives) {

@@ -26,13 +26,12 @@ struct BadCell {
 // Reads an Arrow stream as batches of our columns.
 class ArrowReader {
  public:
-  // A batch has at most this many rows, and passes this many bytes by less than one row.
+  // A batch has at most this many rows, and about this many bytes unless one row has more.
   static constexpr size_t kBatchRows = 64 << 10;
   static constexpr size_t kBatchBytes = 16 << 20;
 
-  // Each takes over what it is given, and releases it even on failure.
+  // Takes over the stream, and releases it even on failure.
   static Result<ArrowReader> Open(ArrowArrayStream* stream);
-  static Result<ArrowReader> Open(ArrowSchema* schema, ArrowArray* batch);
 
   ArrowReader(ArrowReader&&) noexcept;
   ArrowReader& operator=(ArrowReader&&) noexcept;

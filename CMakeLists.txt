@@ -56,3 +56,4 @@ target_link_libraries(lechwe PRIVATE lechwe_cli mimalloc)
 
 add_executable(ssb_generate bench/ssb/generate.cc)
 target_link_libraries(ssb_generate PRIVATE lechwe_base)
+add_subdirectory(bench/kv)

@@ -126,6 +126,18 @@ def connect(file: Path | str, threads: int, read_only: bool = False) -> duckdb.D
     return connection
 
 
+def create_tables(connection: duckdb.DuckDBPyConnection, workload: Workload) -> None:
+    for table in workload.tables():
+        connection.execute(f"CREATE TABLE {table.name} ({', '.join(table.columns)})")
+
+
+def copy_text(connection: duckdb.DuckDBPyConnection, workload: Workload) -> None:
+    create_tables(connection, workload)
+    options = "FORMAT csv, DELIMITER '|', HEADER false, QUOTE '', ESCAPE '', AUTO_DETECT false"
+    for name, file in workload.text_files().items():
+        connection.execute(f"COPY {name} FROM {quote(file)} ({options})")
+
+
 class DuckDb(Engine):
     name = "duckdb"
 
@@ -133,27 +145,19 @@ class DuckDb(Engine):
     def file(self) -> Path:
         return self.folder / "tables.duckdb"
 
-    def _create_tables(self, connection: duckdb.DuckDBPyConnection) -> None:
-        for table in self.workload.tables():
-            connection.execute(f"CREATE TABLE {table.name} ({', '.join(table.columns)})")
-
     def _fill_folder(self) -> LoadFigures:
-        files = self.workload.text_files()
-        warm(files)
+        warm(self.workload.text_files())
         say("Loading DuckDB")
         unsorted = self.folder / "unsorted.duckdb"
         start = time.perf_counter()
         with connect(unsorted, self.threads) as connection:
-            self._create_tables(connection)
-            for name, file in files.items():
-                options = "FORMAT csv, DELIMITER '|', HEADER false, QUOTE '', ESCAPE '', AUTO_DETECT false"
-                connection.execute(f"COPY {name} FROM {quote(file)} ({options})")
+            copy_text(connection, self.workload)
             connection.execute("CHECKPOINT")
         seconds = time.perf_counter() - start
 
         say("Putting DuckDB's rows in Lechwe's order (not timed)")
         with connect(self.file, self.threads) as connection:
-            self._create_tables(connection)
+            create_tables(connection, self.workload)
             connection.execute(f"ATTACH {quote(unsorted)} AS unsorted (READ_ONLY)")
             for table in self.workload.tables():
                 # One statement a table, so that no row group is left part full or written twice.

@@ -17,7 +17,7 @@ NAMES = [engine.name for engine in ENGINES]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("benchmark", choices=["ssb", "tpch", "files"])
+    add("benchmark", choices=["ssb", "tpch", "files"], help="or kv, which has options of its own")
     add_data_options(parser, default_scale=10)
     add("--threads", type=positive(int), default=2, metavar="N", help="for each engine (default: 2)")
     add("--runs", type=positive(int), default=5, metavar="N", help="timed runs of each query (default: 5)")

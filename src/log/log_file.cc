@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <optional>
 #include <tuple>
@@ -18,13 +19,15 @@ constexpr uint32_t kFormatVersion = 1;
 
 constexpr uint64_t kChunkBytes = uint64_t{1} << 20;  // The size of reads.
 
-// The file grows in steps of this size, and small commits fill the rest of their step with zeros. The next
-// commits then overwrite those, and their syncs need not wait for the file system's own records.
-constexpr uint64_t kStepBytes = 64 << 10;
-constexpr uint64_t kSmallCommitBytes = kStepBytes / 4;
-constexpr std::array<char, 4096> kZeros{};
+// The file grows in steps, and a commit much smaller than its step fills the rest of it with zeros. The next
+// commits then overwrite those, and their syncs need not wait for the file system's own records. Steps grow
+// with the file, so that a log that is little used keeps little room.
+uint64_t StepAt(uint64_t offset) {
+  return std::clamp<uint64_t>(std::bit_floor(offset / 8), 64 << 10, 1 << 20);
+}
+uint64_t EndOfStep(uint64_t offset) { return (offset + StepAt(offset) - 1) & -StepAt(offset); }
 
-uint64_t EndOfStep(uint64_t offset) { return (offset + kStepBytes - 1) / kStepBytes * kStepBytes; }
+constexpr std::array<char, 4096> kZeros{};
 
 template <class T>
   requires std::has_unique_object_representations_v<T>
@@ -210,7 +213,7 @@ Status LogFileWriter::Append(std::span<const Buffer> records) {
     end += sizeof(FrameHeader) + record.size();
   }
   if (end > zeros_end_) {
-    zeros_end_ = end - end_.offset <= kSmallCommitBytes ? EndOfStep(end) : end;
+    zeros_end_ = end - end_.offset <= StepAt(end) / 4 ? EndOfStep(end) : end;
     for (uint64_t at = end; at < zeros_end_; at += kZeros.size()) {
       parts.push_back(BytesOf(kZeros).substr(0, zeros_end_ - at));
     }

@@ -50,7 +50,7 @@ class WriteAheadLog {
   ~WriteAheadLog();
 
   // Sets aside disk space for a record of this size to be enqueued next. So a full disk is met here, where
-  // failure does the log no harm, and not in Await. Makes one quick system call for each 64 KiB at most.
+  // failure does the log no harm, and not in Await. Seldom needs a system call.
   Status MakeRoom(uint64_t record_bytes);
 
   // Gives the record its place in the log. Does no I/O.

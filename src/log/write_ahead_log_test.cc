@@ -278,9 +278,10 @@ TEST(WriteAheadLogTest, GoesOnWhenAFullDiskHasRoomAgain) {
 TEST(WriteAheadLogTest, KeepsLittleRoomWhileOpenAndNoneOnceClosed) {
   Node node;
   Must(node.Open());
-  for (const size_t size : {3 << 20, 10}) {
+  for (const size_t size : {10, 3 << 20, 10}) {
     Must(node.log->Append(std::string(size, 'a')));
-    EXPECT_LE(Must(node.disk.ReadFile(kFile)).size(), node.log->bytes() + (64 << 10));
+    EXPECT_LE(Must(node.disk.ReadFile(kFile)).size(),
+              node.log->bytes() + std::max<uint64_t>(node.log->bytes() / 8, 64 << 10));
   }
   const uint64_t bytes = node.log->bytes();
   node.log.reset();

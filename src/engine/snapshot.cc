@@ -42,7 +42,7 @@ Result<const TableSummary*> Table::Summarize() const {
         summary.has_dead_rows = summary.has_dead_rows || segment.live != nullptr;
         const SegmentReader* reader = TRY(segment.file->Open());
         for (size_t i = 0; i < columns.size(); ++i) {
-          summary.columns[i].Merge(TRY(reader->FindColumn(columns[i].id))->summary);
+          summary.columns[i].Merge(TRY(reader->FindColumn(columns[i]))->summary);
         }
       }
     }

@@ -27,6 +27,7 @@ Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::v
   const Partitioner partitioner(definition);
   const std::optional<uint32_t> only_bucket = partitioner.BucketOf(predicates);
   TableScan scan;
+  scan.schema_ = std::make_shared<Schema>(definition.schema);
   scan.counts_.partitions = definition.partitions.size();
   for (size_t partition = 0; partition < definition.partitions.size(); ++partition) {
     if (partitions && !std::ranges::binary_search(*partitions, partition)) continue;
@@ -50,7 +51,7 @@ Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> p
     const SegmentReader* reader = TRY(segment.file->Open());
     bool may_match = true;
     for (const Predicate& predicate : predicates) {
-      const Zone& zone = TRY(reader->FindColumn(predicate.column()))->summary.zone;
+      const Zone& zone = TRY(reader->FindColumn(schema_->column(predicate.column())))->summary.zone;
       may_match = may_match && predicate.Covers(zone) != Coverage::kNone;
     }
     if (!may_match) continue;
@@ -63,7 +64,8 @@ Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> p
 void TableScan::Cut(size_t pages) {
   for (const Morsel& segment : std::exchange(morsels_, {})) {
     for (size_t first = 0; first < segment.end_page; first += pages) {
-      morsels_.push_back({segment.segment, segment.reader, first, std::min(first + pages, segment.end_page)});
+      morsels_.push_back({segment.segment, segment.reader, first, std::min(first + pages, segment.end_page),
+                          segment.first_row});
     }
   }
 }
@@ -81,7 +83,7 @@ Status TableScan::CutInOrderOf(ColumnId column, bool is_descending) {
   };
   std::vector<std::pair<const Value*, Morsel>> ranked;
   for (const Morsel& morsel : morsels_) {
-    const std::vector<PageRef>& pages = TRY(morsel.reader->FindColumn(column))->pages;
+    const std::vector<PageRef>& pages = TRY(morsel.reader->FindColumn(schema_->column(column)))->pages;
     const auto extreme_of = [&](size_t page) {
       return is_descending ? &pages[page].zone.max : &pages[page].zone.min;
     };

@@ -45,6 +45,7 @@ class TableScan {
   void Cut(size_t pages);
 
   std::vector<std::shared_ptr<const TabletVersion>> versions_;
+  std::shared_ptr<const Schema> schema_;
   std::vector<Morsel> morsels_;
   PruningCounts counts_;
 };

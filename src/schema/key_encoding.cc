@@ -14,7 +14,16 @@ size_t KeyWidth(const Type& type) {
   return VisitLayout(type.layout(), []<class T>() { return kIsBytes<T> ? 0 : sizeof(T); });
 }
 
-// Each Write function puts one column into every key, at that key's cursor, and moves the cursor on.
+char* WriteString(std::string_view value, bool is_last, char* out) {
+  if (is_last) return std::ranges::copy(value, out).out;
+  for (const char byte : value) {
+    *out++ = byte;
+    if (byte == 0) *out++ = 1;
+  }
+  return std::fill_n(out, 2, 0);
+}
+
+// Each of these two puts one column into every key, at that key's cursor, and moves the cursor on.
 template <class Stored, class T>
 void WriteIntegers(const Column& column, char* keys, uint32_t* cursors) {
   using Unsigned = std::make_unsigned_t<Stored>;
@@ -32,17 +41,7 @@ void WriteBytes(const Column& column, bool is_last, char* keys, uint32_t* cursor
   for (size_t row = 0; row < column.size(); ++row) {
     if (column.IsNull(row)) continue;
     const auto value = column.At<std::string_view>(row);
-    char* out = keys + cursors[row];
-    if (is_last) {
-      out = std::ranges::copy(value, out).out;
-    } else {
-      for (const char byte : value) {
-        *out++ = byte;
-        if (byte == 0) *out++ = 1;
-      }
-      out = std::fill_n(out, 2, 0);
-    }
-    cursors[row] = static_cast<uint32_t>(out - keys);
+    cursors[row] = static_cast<uint32_t>(WriteString(value, is_last, keys + cursors[row]) - keys);
   }
 }
 
@@ -87,6 +86,34 @@ Column KeyEncoder::EncodeKeyColumns(const RowBatch& key_columns) const {
   std::vector<const Column*> columns;
   for (const Column& column : key_columns) columns.push_back(&column);
   return Encode(columns);
+}
+
+void KeyEncoder::EncodeValues(std::span<const Value> key, std::string& out) const {
+  for (size_t index = 0; index < parts_.size(); ++index) {
+    if (const auto* number = std::get_if<Int128>(&key[index])) {
+      AppendInteger(index, *number, out);
+    } else if (IsNull(key[index])) {
+      AppendNull(out);
+    } else {
+      AppendBytes(index, std::get<std::string>(key[index]), out);
+    }
+  }
+}
+
+void KeyEncoder::AppendInteger(size_t index, Int128 value, std::string& out) const {
+  const Part& part = parts_[index];
+  if (part.nullable) out.push_back(1);
+  const UInt128 flipped = (static_cast<UInt128>(value) << (128 - (8 * part.width))) ^ (UInt128{1} << 127);
+  const UInt128 bytes = std::byteswap(flipped);
+  out.append(reinterpret_cast<const char*>(&bytes), part.width);
+}
+
+void KeyEncoder::AppendBytes(size_t index, std::string_view value, std::string& out) const {
+  if (parts_[index].nullable) out.push_back(1);
+  const bool is_last = index + 1 == parts_.size();
+  const size_t start = out.size();
+  out.resize(start + EncodedSize(value, is_last));
+  WriteString(value, is_last, out.data() + start);
 }
 
 Column KeyEncoder::Encode(std::span<const Column* const> columns) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "schema/column.h"
@@ -19,6 +20,12 @@ class KeyEncoder {
   Column EncodeRows(const RowBatch& rows) const;
   // The same from a batch with just the key's columns, in its order.
   Column EncodeKeyColumns(const RowBatch& key_columns) const;
+  // Appends one key to `out`, given a value of the right type for each of its columns.
+  void EncodeValues(std::span<const Value> key, std::string& out) const;
+  // The same a column at a time, for the key's column number `index`.
+  static void AppendNull(std::string& out) { out.push_back(0); }
+  void AppendInteger(size_t index, Int128 value, std::string& out) const;
+  void AppendBytes(size_t index, std::string_view value, std::string& out) const;
 
  private:
   struct Part {

@@ -21,6 +21,7 @@ struct ChunkRef {
   uint64_t offset = 0;
   uint32_t size = 0;
   uint32_t checksum = 0;
+  uint32_t number = 0;  // Among the segment's chunks. Not stored: its reader counts them.
 
   auto Fields(this auto& self) { return std::tie(self.offset, self.size, self.checksum); }
 };
@@ -57,10 +58,14 @@ struct StoredColumn {
   std::vector<ChunkRef> chunks;
   std::vector<PageRef> pages;
 
+  // Not stored: these are for a column as a later schema sees it (SegmentReader::FindColumn).
+  std::optional<Type> narrow_type;  // What its pages hold, where that is not `type`.
+  bool is_absent = false;           // It has no bytes: every row holds the minimum of its zone.
+
   auto Fields(this auto& self) { return std::tie(self.id, self.type, self.summary, self.chunks, self.pages); }
 };
 
-// Finds a primary key's row. Keys are unique within a segment.
+// Finds a unique key's row. Keys are unique within a segment.
 struct KeyIndex {
   std::vector<std::string> first_keys;  // Encoded: of each page's worth of keys, in key order.
   std::string last_key;
@@ -80,7 +85,7 @@ struct Footer {
   uint32_t rows = 0;       // At least one.
   uint32_t page_rows = 0;  // In each page of each column but the last page. A multiple of 64.
   std::vector<StoredColumn> columns;
-  std::optional<KeyIndex> key_index;  // PRIMARY KEY tables only.
+  std::optional<KeyIndex> key_index;  // Where the table has a unique key.
 
   size_t page_count() const { return (size_t{rows} + page_rows - 1) / page_rows; }
   size_t RowsIn(size_t page) const { return std::min<size_t>(page_rows, rows - (page * page_rows)); }

@@ -13,7 +13,9 @@ Result<KeyCursor> KeyCursor::Open(const SegmentReader& segment, const Schema& sc
     cursor.row_column_.emplace(segment, *index->rows);
     for (const StoredColumn& column : index->sorted_columns) cursor.columns_.emplace_back(segment, column);
   } else {
-    for (const ColumnId id : schema.key) cursor.columns_.emplace_back(segment, *TRY(segment.FindColumn(id)));
+    for (const ColumnId id : schema.key) {
+      cursor.columns_.emplace_back(segment, *TRY(segment.FindColumn(schema.column(id))));
+    }
   }
   return cursor;
 }

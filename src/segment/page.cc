@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schema/widening.h"
 #include "segment/floats.h"
 #include "segment/integers.h"
 #include "segment/strings.h"
@@ -128,8 +129,9 @@ double CostOf(Block block, const std::optional<IntegerTest>& integers) {
 
 }  // namespace
 
-Page::Page(const char* bytes, size_t rows, const Zone& zone, Layout layout) : zone_(&zone), layout_(layout) {
-  if (!zone.has_values()) return;
+Page::Page(const char* bytes, size_t rows, const Zone& zone, const StoredColumn& column)
+    : zone_(&zone), column_(&column), layout_(column.narrow_type.value_or(column.type).layout()) {
+  if (!zone.has_values() || column.is_absent) return;
   if (zone.nulls > 0) {
     present_ = reinterpret_cast<const uint64_t*>(bytes);
     bytes += 8 * WordsFor(rows);
@@ -153,13 +155,21 @@ void Page::ForEachNull(const Picks& picks, Visit visit) const {
   }
 }
 
+void Page::ReadWidened(const Picks& picks, Column& out) const {
+  CHECK(block_.has_value());
+  if (!column_->narrow_type) return ReadValues(*block_, picks, out);
+  Column narrow(layout_);
+  ReadValues(*block_, picks, narrow);
+  out.AppendColumn(WidenColumn(*column_->narrow_type, column_->type, narrow));
+}
+
 void Page::Read(const Picks& picks, Column& out) const {
   if (!block_) {
-    for (size_t i = 0; i < picks.count(); ++i) out.AppendNull();
+    for (size_t i = 0; i < picks.count(); ++i) out.AppendValue(zone_->min);
     return;
   }
   const size_t first = out.size();
-  ReadValues(*block_, picks, out);
+  ReadWidened(picks, out);
   ForEachNull(picks, [&](size_t i) { out.MarkNull(first + i); });
 }
 
@@ -180,13 +190,36 @@ void Page::ReadCoded(const Picks& picks, Column& entries, uint32_t* codes) const
   ForEachNull(picks, [&](size_t i) { codes[i] = entries.size() - 1; });
 }
 
+std::optional<IntegerTest> Page::TestOfStored(const Predicate& predicate) const {
+  if (!IsIntegerLayout(column_->type.layout())) return std::nullopt;
+  if (column_->narrow_type && WideningFactor(*column_->narrow_type, column_->type) != 1) return std::nullopt;
+  return predicate.AsIntegerTest();
+}
+
 double Page::FilterCost(const Predicate& predicate) const {
-  return block_ ? CostOf(*block_, IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt) : 0;
+  return block_ ? CostOf(*block_, TestOfStored(predicate)) : 0;
+}
+
+void Page::FilterValues(const Predicate& predicate, Selection& selection, bool has_dead_rows) const {
+  const Condition condition{TestOfStored(predicate), &predicate};
+  if (block_ && (condition.integers || !column_->narrow_type)) {
+    const bool hides_values = has_dead_rows && predicate.is_callback();
+    return (hides_values ? FilterDecoded : FilterBlock)(*block_, layout_, condition, selection);
+  }
+  Column values(column_->type.layout());
+  Read(block_ ? Picks(selection) : Picks::All(1), values);
+  PageBits verdicts;
+  predicate.Test(values, verdicts.data());
+  if (block_) {
+    selection.Refine(verdicts);
+  } else if (!TestBit(verdicts.data(), 0)) {
+    selection.Clear();
+  }
 }
 
 void Page::Filter(const Predicate& predicate, Selection& selection, bool has_dead_rows) const {
   const bool keeps_nulls = predicate.matches_null() && zone_->nulls > 0;
-  if (!block_) {
+  if (!zone_->has_values()) {
     if (!keeps_nulls) selection.Clear();
     return;
   }
@@ -200,10 +233,7 @@ void Page::Filter(const Predicate& predicate, Selection& selection, bool has_dea
   if (coverage == Coverage::kNone) {
     selection.Clear();
   } else if (coverage == Coverage::kSome && selection.count() > 0) {
-    const Condition condition{IsIntegerLayout(layout_) ? predicate.AsIntegerTest() : std::nullopt,
-                              &predicate};
-    (has_dead_rows && predicate.is_callback() ? FilterDecoded : FilterBlock)(*block_, layout_, condition,
-                                                                             selection);
+    FilterValues(predicate, selection, has_dead_rows);
   }
 
   if (keeps_nulls) {

@@ -8,6 +8,7 @@
 #include "schema/predicate.h"
 #include "schema/zone.h"
 #include "segment/block.h"
+#include "segment/footer.h"
 #include "segment/selection.h"
 
 namespace lechwe {
@@ -16,9 +17,9 @@ namespace lechwe {
 // are, then a block. A page of only NULLs has no bytes.
 class Page {
  public:
-  Page(const char* bytes, size_t rows, const Zone& zone, Layout layout);
+  Page(const char* bytes, size_t rows, const Zone& zone, const StoredColumn& column);
 
-  // Nothing if every row is NULL.
+  // Nothing if every row is NULL, or the column is absent.
   const std::optional<Block>& block() const { return block_; }
 
   // Appends the picked rows, which ascend, to `out`.
@@ -40,8 +41,14 @@ class Page {
   template <class Visit>
   void ForEachNull(const Picks& picks, Visit visit) const;
 
+  void FilterValues(const Predicate& predicate, Selection& selection, bool has_dead_rows) const;
+  // The predicate as a test of the block's integers, if it can be one.
+  std::optional<IntegerTest> TestOfStored(const Predicate& predicate) const;
+  void ReadWidened(const Picks& picks, Column& out) const;
+
   const Zone* zone_;
-  Layout layout_;
+  const StoredColumn* column_;
+  Layout layout_;  // Of the block.
   const uint64_t* present_ = nullptr;
   std::optional<Block> block_;
 };

@@ -24,7 +24,7 @@ class ModelPage {
     bytes_ = Buffer(written.view());  // With no more than its slack, for the sanitizers to see overruns.
   }
 
-  Page page() const { return {bytes_.data(), values_.size(), zone_, layout_}; }
+  Page page() const { return {bytes_.data(), values_.size(), zone_, column_}; }
   const std::vector<Value>& values() const { return values_; }
   const Buffer& bytes() const { return bytes_; }
 
@@ -61,6 +61,7 @@ class ModelPage {
  private:
   Layout layout_;
   std::vector<Value> values_;
+  StoredColumn column_{.type = kTypeOfEachLayout[std::to_underlying(layout_)]};
   Zone zone_;
   Buffer bytes_;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "segment/footer.h"
@@ -20,21 +21,29 @@ class SegmentReader {
   static Result<SegmentReader> Open(ObjectStore& store, MemoryCache& cache, std::string name,
                                     const FooterRef& ref);
 
+  // A segment that is stored nowhere, and takes no room in a cache.
+  static Result<SegmentReader> FromMemory(Buffer bytes, const FooterRef& ref);
+
+  SegmentReader(SegmentReader&&) noexcept;
+  SegmentReader& operator=(SegmentReader&&) noexcept;
+  ~SegmentReader();
+
   // For a segment that no metadata describes.
   static Result<FooterRef> LocateFooter(ObjectStore& store, const std::string& name, uint64_t file_size);
 
   const Footer& footer() const { return footer_; }
-  Result<const StoredColumn*> FindColumn(ColumnId id) const;
+  // The column as `wanted` sees it: widened, or full of its fill value if the segment lacks it. Valid while
+  // the reader lives.
+  Result<const StoredColumn*> FindColumn(const ColumnSchema& wanted) const;
+  // Requires a chunk of footer(), or of a column found here.
   Result<std::shared_ptr<const Buffer>> ReadChunk(const ChunkRef& chunk) const;
 
  private:
-  SegmentReader(ObjectStore& store, MemoryCache& cache, std::string name, Footer footer);
+  struct State;
+  SegmentReader(Footer footer, std::unique_ptr<State> state);
 
-  ObjectStore* store_;
-  MemoryCache* cache_;
-  uint64_t cache_id_;
-  std::string name_;
   Footer footer_;
+  std::unique_ptr<State> state_;
 };
 
 // Reads the pages of one column, holding on to the chunk that it is in.

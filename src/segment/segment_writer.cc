@@ -25,8 +25,9 @@ class SegmentWriter {
 
   EncodedSegment Write() && {
     footer_.page_rows = ChoosePageRows();
-    const std::vector<uint32_t> order =
-        schema_.model == KeyModel::kPrimary ? IndexKeys() : SortRows(AllRows());
+    uint64_t given_bytes = 0;
+    for (const RowBatch& batch : batches_) given_bytes += MemoryBytes(batch);
+    std::vector<uint32_t> order = schema_.has_unique_key() ? IndexKeys() : SortRows(AllRows());
     footer_.rows = order.size();
     for (size_t position = 0; position < columns_.size(); ++position) {
       footer_.columns.push_back(WriteColumn(schema_.columns[position], Joined(position), order));
@@ -37,7 +38,7 @@ class SegmentWriter {
     out_.Append(sealed.view());
     out_.AppendFixed(footer_size);
     const FooterRef ref{out_.size(), footer_size, ChecksumOfSealed(sealed.view())};
-    return {std::move(out_), ref, footer_.rows};
+    return {std::move(out_), ref, footer_.rows, std::move(order), given_bytes * footer_.rows / given_rows_};
   }
 
  private:

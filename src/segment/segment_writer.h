@@ -12,10 +12,12 @@ namespace lechwe {
 struct EncodedSegment {
   Buffer bytes;
   FooterRef footer;
-  uint32_t rows = 0;  // Fewer than were given, if some shared a primary key.
+  uint32_t rows = 0;            // Fewer than were given, if some shared a key.
+  std::vector<uint32_t> order;  // For each stored row, its index among the rows of all the batches.
+  uint64_t plain_bytes = 0;     // About what the stored rows take in memory, decoded.
 };
 
-// Sorts and encodes the rows of `batches`, of which there is at least one. Of rows with one primary key it
+// Sorts and encodes the rows of `batches`, of which there is at least one. Of rows with one unique key it
 // keeps the last. The batches are freed column by column, so memory peaks little above their own.
 EncodedSegment EncodeSegment(const Schema& schema, std::vector<RowBatch> batches);
 

@@ -36,10 +36,16 @@ RowBatch ScanBatch::ToRows() const {
   return plain;
 }
 
-Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates)
-    : column_ids_(std::move(columns)) {
-  for (const ColumnId id : column_ids_) batch_.columns.emplace_back(Column(schema.column(id).type.layout()));
-  for (Predicate& predicate : predicates) filters_.emplace_back(std::move(predicate));
+Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates) {
+  for (const ColumnId id : columns) {
+    columns_.push_back(id == kRowIdColumn ? ColumnSchema{.id = id, .type = {TypeKind::kLargeInt}}
+                                          : schema.column(id));
+    batch_.columns.emplace_back(Column(columns_.back().type.layout()));
+  }
+  for (Predicate& predicate : predicates) {
+    const ColumnSchema& column = schema.column(predicate.column());
+    filters_.emplace_back(std::move(predicate), column);
+  }
   for (Filter& filter : filters_) order_.push_back(&filter);
 }
 
@@ -48,9 +54,12 @@ Status Scanner::Start(const Morsel& morsel) {
   if (morsel.reader != morsel_.reader) {
     morsel_ = {};
     cursors_.clear();
-    for (const ColumnId id : column_ids_) cursors_.emplace_back(reader, *TRY(reader.FindColumn(id)));
+    for (const ColumnSchema& column : columns_) {
+      std::optional<ColumnCursor>& cursor = cursors_.emplace_back();
+      if (column.id != kRowIdColumn) cursor.emplace(reader, *TRY(reader.FindColumn(column)));
+    }
     for (Filter& filter : filters_) {
-      filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.predicate.column())));
+      filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.column)));
     }
   }
   morsel_ = morsel;
@@ -122,11 +131,22 @@ Status Scanner::ApplyFilters(size_t page) {
   return {};
 }
 
+void Scanner::ReadRowIds(size_t page, Column& out) const {
+  const Int128 first = morsel_.first_row.value() + (Int128{morsel_.reader->footer().page_rows} * page);
+  auto* ids = out.Extend<Int128>(selection_.count());
+  for (const uint32_t row : selection_.rows()) *ids++ = first + row;
+}
+
 Status Scanner::ReadColumns(size_t page) {
   const size_t count = selection_.count();
   for (size_t i = 0; i < cursors_.size(); ++i) {
-    const Page source = TRY(cursors_[i].Seek(page));
     auto& [values, codes] = batch_.columns[i];
+    std::optional<ColumnCursor>& cursor = cursors_[i];
+    if (!cursor) {
+      ReadRowIds(page, values);
+      continue;
+    }
+    const Page source = TRY(cursor->Seek(page));
     const bool is_coded = !codes.empty();
     if ((is_coded || batch_.rows == 0) && source.IsWorthCoding(selection_)) {
       source.ReadCoded(selection_, values, ExtendCodes(codes, count));

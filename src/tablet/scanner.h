@@ -9,12 +9,30 @@
 
 namespace lechwe {
 
+// A LARGEINT column that every scan can ask for, but no predicate can name. It tells where each row lies.
+inline constexpr ColumnId kRowIdColumn = UINT32_MAX;
+
+struct RowId {
+  uint64_t tablet = 0;
+  uint32_t segment = 0;
+  uint32_t position = 0;
+
+  static RowId Of(Int128 value) {
+    return {static_cast<uint64_t>(value >> 64), static_cast<uint32_t>(value >> 32),
+            static_cast<uint32_t>(value)};
+  }
+  Int128 value() const {
+    return static_cast<Int128>((UInt128{tablet} << 64) | (uint64_t{segment} << 32) | position);
+  }
+};
+
 // Some neighbouring pages of a segment: one thread's next piece of a scan.
 struct Morsel {
   const LiveSegment* segment;
   const SegmentReader* reader;
   size_t first_page;
   size_t end_page;
+  RowId first_row;  // Of the segment, at position zero.
 };
 
 struct ScanColumn {
@@ -67,6 +85,7 @@ class Scanner {
  private:
   struct Filter {
     Predicate predicate;
+    ColumnSchema column;
     std::optional<ColumnCursor> cursor;
     Coverage coverage = Coverage::kSome;  // Of the present page.
     // Recent pages count most: what a predicate rejects changes along sorted data.
@@ -81,14 +100,15 @@ class Scanner {
   bool IsPruned(size_t page);
   Status ApplyFilters(size_t page);
   Status ReadColumns(size_t page);
+  void ReadRowIds(size_t page, Column& out) const;
   bool IsBatchFull() const;
 
-  std::vector<ColumnId> column_ids_;
+  std::vector<ColumnSchema> columns_;
   std::vector<Filter> filters_;
   std::vector<Filter*> order_;
 
-  Morsel morsel_{};  // What is left of it.
-  std::vector<ColumnCursor> cursors_;
+  Morsel morsel_{};                                   // What is left of it.
+  std::vector<std::optional<ColumnCursor>> cursors_;  // Nothing for kRowIdColumn.
   Selection selection_;
   ScanBatch batch_;
   ScanCounts counts_;

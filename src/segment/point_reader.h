@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "base/error.h"
+#include "schema/packed_row.h"
+#include "segment/segment_reader.h"
+
+namespace lechwe {
+
+// Finds single rows of one segment by key, and reads them in one layout. Thread-safe. It knows nothing of
+// deletes: those belong to a tablet's version.
+class PointReader {
+ public:
+  // Reads nothing. `segment` outlives the reader, and does not move.
+  static Result<PointReader> Open(const SegmentReader& segment, std::shared_ptr<const RowLayout> layout);
+  PointReader(PointReader&&) noexcept;
+  PointReader& operator=(PointReader&&) noexcept;
+  ~PointReader();
+
+  // Starts fetching what Find looks at first, so that the waits for several segments overlap.
+  void Prefetch(uint64_t hash) const;
+
+  // The row of an encoded key that lies in the segment's range. `hash` is Hash(key). Requires a key index.
+  Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash) const;
+
+  // Appends the packed row to `out`; nothing on failure.
+  Status ReadRow(uint32_t row, Buffer& out) const;
+
+ private:
+  struct State;
+  explicit PointReader(std::unique_ptr<const State> state);
+
+  std::unique_ptr<const State> state_;
+};
+
+}  // namespace lechwe

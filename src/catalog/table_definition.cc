@@ -1,29 +1,20 @@
 #include "catalog/table_definition.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
-#include "base/utf8.h"
+#include "base/time_units.h"
+#include "catalog/names.h"
+#include "catalog/partition_list.h"
+#include "catalog/partition_schedule.h"
+#include "catalog/table_properties.h"
+#include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
-
-constexpr size_t kMaxDatabaseName = 256;
-constexpr size_t kMaxTableName = 1024;
-constexpr size_t kMaxColumnName = 1024;
-constexpr size_t kMaxPartitionName = 64;
-
-Status CheckName(std::string_view kind, std::string_view name, size_t max_bytes) {
-  if (name.empty()) return Fail(ErrorKind::kInvalid, "A {} name cannot be empty", kind);
-  if (name.size() > max_bytes) {
-    return Fail(ErrorKind::kInvalid, "A {} name has {} bytes; the limit is {}", kind, name.size(), max_bytes);
-  }
-  if (!IsUtf8(name) || name.contains('\0')) {
-    return Fail(ErrorKind::kInvalid, "A {} name must be UTF-8 text without NUL characters", kind);
-  }
-  return {};
-}
 
 Status CheckType(const ColumnSchema& column) {
   const Type& type = column.type;
@@ -57,6 +48,39 @@ Status CheckDefault(const ColumnSchema& column) {
   return {};
 }
 
+Status CheckSerial(const Schema& schema) {
+  bool has_serial = false;
+  for (const ColumnSchema& column : schema.columns) {
+    if (column.default_kind != DefaultKind::kAutoIncrement) continue;
+    if (column.type.kind != TypeKind::kBigInt || column.nullable) {
+      return Fail(ErrorKind::kInvalid, "Column '{}': only a BIGINT NOT NULL can be AUTO_INCREMENT", column.name);
+    }
+    if (std::exchange(has_serial, true)) {
+      return Fail(ErrorKind::kInvalid, "Column '{}': a table has at most one AUTO_INCREMENT column", column.name);
+    }
+    if (schema.model == KeyModel::kAggregate) {
+      return Fail(ErrorKind::kInvalid, "Column '{}': an AGGREGATE KEY table has no AUTO_INCREMENT column",
+                  column.name);
+    }
+  }
+  return {};
+}
+
+Status CheckMergeRule(const Schema& schema, const ColumnSchema& column) {
+  if (column.merge_rule == MergeRule::kReplace) return {};
+  if (schema.model != KeyModel::kAggregate || std::ranges::contains(schema.key, column.id) ||
+      column.merge_rule == MergeRule::kKeep) {
+    return Fail(ErrorKind::kInvalid, "Column '{}': only the value columns of an AGGREGATE KEY table are aggregated",
+                column.name);
+  }
+  const Type& type = column.type;
+  if (column.merge_rule == MergeRule::kSum && !type.is_integer() && type.kind != TypeKind::kDecimal &&
+      !IsFloatLayout(type.layout())) {
+    return Fail(ErrorKind::kInvalid, "Column '{}' is a {}, which has no SUM", column.name, type.ToString());
+  }
+  return {};
+}
+
 Status CheckColumns(const Schema& schema) {
   if (schema.columns.empty() || schema.columns.size() > kMaxColumns) {
     return Fail(ErrorKind::kInvalid, "A table has 1 to {} columns, not {}", kMaxColumns,
@@ -75,15 +99,19 @@ Status CheckColumns(const Schema& schema) {
     }
     TRY(CheckType(column));
     TRY(CheckDefault(column));
+    TRY(CheckMergeRule(schema, column));
   }
-  return {};
+  return CheckSerial(schema);
 }
 
-// For the columns of a key, a sort order, a range or a hash.
+// For the columns of a key, a sort order, a partitioning, a hash or Bloom filters.
 Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std::string_view role,
                        bool must_be_in_key) {
   std::set<ColumnId> seen;
   for (const ColumnId id : ids) {
+    if (!std::ranges::contains(schema.columns, id, &ColumnSchema::id)) {
+      return Fail(ErrorKind::kInvalid, "A {} column is not among the table's columns", role);
+    }
     const ColumnSchema& column = schema.column(id);
     if (!seen.insert(id).second) {
       return Fail(ErrorKind::kInvalid, "Column '{}' is named twice as a {} column", column.name, role);
@@ -93,8 +121,8 @@ Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std:
                   column.type.ToString(), role);
     }
     if (must_be_in_key && !std::ranges::contains(schema.key, id)) {
-      return Fail(ErrorKind::kInvalid, "Column '{}' is a {} column, so it must be part of the primary key",
-                  column.name, role);
+      return Fail(ErrorKind::kInvalid, "Column '{}' is a {} column, so it must be part of the {}key",
+                  column.name, role, schema.model == KeyModel::kPrimary ? "primary " : "");
     }
   }
   return {};
@@ -102,64 +130,40 @@ Status CheckColumnList(const Schema& schema, std::span<const ColumnId> ids, std:
 
 Status CheckKeys(const TableDefinition& table) {
   const Schema& schema = table.schema;
-  const bool is_primary = schema.model == KeyModel::kPrimary;
+  const bool is_unique = schema.has_unique_key();
   TRY(CheckColumnList(schema, schema.key, "key", false));
   TRY(CheckColumnList(schema, schema.order_by, "sort", false));
-  TRY(CheckColumnList(schema, table.range_columns, "partition", is_primary));
-  TRY(CheckColumnList(schema, table.hash_columns, "distribution", is_primary));
-  for (const ColumnId id : table.range_columns) {
-    const Type& type = schema.column(id).type;
-    if (!type.is_integer() && type.kind != TypeKind::kDate && type.kind != TypeKind::kDateTime) {
-      return Fail(ErrorKind::kInvalid, "Column '{}' is a {}; ranges are of integers, dates or datetimes",
-                  schema.column(id).name, type.ToString());
-    }
-  }
-  if (!is_primary) return {};
+  TRY(CheckColumnList(schema, table.partition_columns, "partition", is_unique));
+  TRY(CheckColumnList(schema, table.hash_columns, "distribution", is_unique));
+  if (!is_unique) return {};
   if (schema.key.empty()) return Fail(ErrorKind::kInvalid, "A primary key needs at least one column");
   for (const ColumnId id : schema.key) {
-    if (schema.column(id).nullable) {
+    if (schema.model == KeyModel::kPrimary && schema.column(id).nullable) {
       return Fail(ErrorKind::kInvalid, "Column '{}' is part of the primary key, so it must be NOT NULL",
                   schema.column(id).name);
     }
   }
   if (table.hash_columns.empty() && table.buckets > 1) {
-    return Fail(ErrorKind::kInvalid, "A PRIMARY KEY table cannot be distributed at random");
+    return Fail(ErrorKind::kInvalid, "A {} table cannot be distributed at random", NameOf(schema.model));
   }
   return {};
 }
 
-bool BoundLess(const std::vector<Value>& a, const std::vector<Value>& b) {
-  return std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end(), Compare) < 0;
-}
-
-// Also puts them in order. An open lower bound is empty, and so sorts first.
-Status CheckRanges(TableDefinition& table) {
-  std::set<std::string> names;
-  for (const PartitionDefinition& partition : table.partitions) {
-    TRY(CheckName("partition", partition.name, kMaxPartitionName));
-    if (!names.insert(LowerAscii(partition.name)).second) {
-      return Fail(ErrorKind::kInvalid, "Duplicate partition name '{}'", partition.name);
-    }
-    for (const std::vector<Value>* bound : {&partition.lower, &partition.upper}) {
-      const auto is_integer = [](const Value& value) { return std::holds_alternative<Int128>(value); };
-      if (!bound->empty() &&
-          (bound->size() != table.range_columns.size() || !std::ranges::all_of(*bound, is_integer))) {
-        return Fail(ErrorKind::kInvalid, "Partition '{}': a bound needs one value for each partition column",
-                    partition.name);
+// The schema keeps them by id, so that they follow a renamed column.
+Status TakeBloomColumns(TableDefinition& table) {
+  Schema& schema = table.schema;
+  if (const auto property = table.properties.extract("bloom_filter_columns")) {
+    schema.bloom_columns.clear();
+    for (const auto part : std::views::split(TrimSpaces(property.mapped()), ',')) {
+      const std::string_view name = TrimSpaces(std::string_view(part));
+      const std::optional<size_t> position = schema.Find(name);
+      if (!position) {
+        return Fail(ErrorKind::kInvalid, "bloom_filter_columns: the table has no column {}", QuoteForMessage(name));
       }
-    }
-    if (!partition.upper.empty() && !BoundLess(partition.lower, partition.upper)) {
-      return Fail(ErrorKind::kInvalid, "Partition '{}': its lower bound must be below its upper bound",
-                  partition.name);
+      schema.bloom_columns.push_back(schema.columns[*position].id);
     }
   }
-  std::ranges::stable_sort(table.partitions, BoundLess, &PartitionDefinition::lower);
-  const auto overlap = std::ranges::adjacent_find(table.partitions, [](const auto& first, const auto& next) {
-    return first.upper.empty() || BoundLess(next.lower, first.upper);
-  });
-  if (overlap == table.partitions.end()) return {};
-  return Fail(ErrorKind::kInvalid, "The ranges of partitions '{}' and '{}' overlap", overlap[0].name,
-              overlap[1].name);
+  return CheckColumnList(schema, schema.bloom_columns, "Bloom filter", false);
 }
 
 }  // namespace
@@ -171,15 +175,38 @@ Status CheckDatabaseName(std::string_view name) {
   return CheckName("database", name, kMaxDatabaseName);
 }
 
+Status CheckTableName(std::string_view name) { return CheckName("table", name, kMaxTableName); }
+
+std::string_view NameOf(KeyModel model) {
+  switch (model) {
+    case KeyModel::kDuplicate: return "DUPLICATE KEY";
+    case KeyModel::kPrimary: return "PRIMARY KEY";
+    case KeyModel::kUnique: return "UNIQUE KEY";
+    case KeyModel::kAggregate: return "AGGREGATE KEY";
+  }
+  std::unreachable();
+}
+
+int64_t HistoryMicros(const TableDefinition& table) {
+  constexpr int64_t kDefaultSeconds = int64_t{15} * 60;
+  return NumberProperty(table, "history_max_age_sec").value_or(kDefaultSeconds) * kMicrosPerSecond;
+}
+
 Result<TableDefinition> CheckNewTable(TableDefinition table) {
-  TRY(CheckName("table", table.name, kMaxTableName));
+  TRY(CheckTableName(table.name));
   TRY(CheckColumns(table.schema));
   TRY(CheckKeys(table));
-  if (table.range_columns.empty()) {
-    table.partitions = {{.name = table.name}};
+  TRY(CheckPartitionColumns(table));
+  if (table.partition_columns.empty()) {
+    table.partitions.resize(1);
+    PartitionDefinition& only = table.partitions.front();
+    only = {.id = only.id, .name = table.name, .tablets = only.tablets};
   } else {
-    TRY(CheckRanges(table));
+    TRY(CheckPartitions(table));
   }
+  for (const auto& [name, value] : table.properties) TRY(CheckTableProperty(name, value));
+  TRY(TakeBloomColumns(table));
+  TRY(ReadPartitionSchedule(table));
   const size_t tablets = std::max<size_t>(table.partitions.size(), 1) * table.buckets;
   if (tablets < 1 || tablets > kMaxTablets) {
     return Fail(ErrorKind::kInvalid, "A table has 1 to {} tablets (partitions times buckets), not {}",

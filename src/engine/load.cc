@@ -13,20 +13,6 @@
 #include "tablet/tablet.h"
 
 namespace lechwe {
-namespace {
-
-RejectedRow RejectWithoutPartition(const TableDefinition& table, const RowBatch& batch, size_t row) {
-  std::string values;
-  for (const ColumnId id : table.range_columns) {
-    const size_t position = table.schema.PositionOf(id);
-    values += (values.empty() ? "" : ", ") +
-              FormatValue(table.schema.columns[position].type, batch[position].ValueAt(row));
-  }
-  return {row, table.schema.PositionOf(table.range_columns.front()),
-          "no partition of the table takes " + values};
-}
-
-}  // namespace
 
 Load::Load(Journal& journal, Target target, Id transaction, uint64_t buffer_bytes)
     : journal_(journal),
@@ -83,7 +69,8 @@ RoutedRows Load::Route(RowBatch batch) const {
     }
   }
   for (const uint32_t row : std::span(rows).subspan(ends[bad])) {
-    routed.rejected.push_back(RejectWithoutPartition(table(), batch, row));
+    routed.rejected.push_back(
+        {row, partitioner_.FirstPartitionColumn(), partitioner_.DescribeMissingPartition(batch, row)});
   }
   std::ranges::sort(routed.rejected, {}, &RejectedRow::row);
   return routed;

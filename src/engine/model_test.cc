@@ -29,7 +29,7 @@ class TableModel {
       definition_.buckets = 3;
     }
     if (const Value& split = pools_[0][rng() % kPoolRows]; !IsNull(split)) {
-      definition_.range_columns = {1};
+      definition_.partition_columns = {1};
       definition_.partitions = {{.name = "b", .lower = {split}}, {.name = "a", .upper = {split}}};
     }
   }

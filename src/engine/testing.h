@@ -63,7 +63,7 @@ inline TableDefinition NotesTable(std::string name) {
   table.schema.model = KeyModel::kPrimary;
   table.schema.key = {table.schema.AddColumn({.name = "id", .type = {TypeKind::kInt}, .nullable = false})};
   table.schema.AddColumn({.name = "note", .type = {TypeKind::kVarchar, 0, 0, 8}});
-  table.range_columns = table.schema.key;
+  table.partition_columns = table.schema.key;
   table.partitions = {{.name = "low", .upper = {Int128{100}}},
                       {.name = "high", .lower = {Int128{100}}, .upper = {Int128{200}}}};
   return table;

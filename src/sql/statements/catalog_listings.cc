@@ -90,7 +90,7 @@ Result<Listing> Partitions(const Table& table) {
        Number("Buckets"), Number(std::string(kSizeColumn)), Number("RowCount"), Text("EnableDataCache"),
        Text("AsyncWrite"), Score("AvgCS"), Score("P50CS"), Score("MaxCS")});
   const TableDefinition& definition = table.definition();
-  const std::string partition_key = ColumnNames(definition.schema, definition.range_columns);
+  const std::string partition_key = ColumnNames(definition.schema, definition.partition_columns);
   const std::string distribution_key =
       definition.hash_columns.empty() ? "ALL KEY" : ColumnNames(definition.schema, definition.hash_columns);
   for (const PartitionDefinition& partition : definition.partitions) {
@@ -130,10 +130,10 @@ Listing ProcTables(const DatabaseEntry& database) {
   for (const auto& [name, table] : database.tables) {
     const TableDefinition& definition = table->definition();
     listing.rows.push_back({Count(definition.id), name, Count(1),
-                            ColumnNames(definition.schema, definition.range_columns),
+                            ColumnNames(definition.schema, definition.partition_columns),
                             Count(definition.partitions.size()), "NORMAL", "CLOUD_NATIVE", Value(),
                             Count(definition.partitions.size() * definition.buckets),
-                            definition.range_columns.empty() ? "UNPARTITIONED" : "RANGE", table->Location()});
+                            definition.partition_columns.empty() ? "UNPARTITIONED" : "RANGE", table->Location()});
   }
   return SortedById(std::move(listing));
 }

@@ -1,20 +1,12 @@
 #include "sql/statements/define_partitions.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include "base/time_units.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
-
-namespace chrono = std::chrono;
-using syntax::TimeUnit;
-
-// StarRocks' limit for one statement. It keeps a mistyped step from filling memory.
-constexpr size_t kMostPartitions = 4096;
 
 // One partition of a series. It ends where the next begins.
 struct Step {
@@ -22,50 +14,11 @@ struct Step {
   std::optional<Int128> end;  // Nothing if it is beyond every value.
 };
 
-Int128 MicrosOf(chrono::sys_days day) { return Int128{day.time_since_epoch().count()} * kMicrosPerDay; }
-
 Step NumberStep(Int128 start, uint32_t count) {
   Step step{std::format("p{}", start)};
   std::ranges::replace(step.name, '-', '_');
   if (Int128 end = 0; !__builtin_add_overflow(start, count, &end)) step.end = end;
   return step;
-}
-
-std::optional<Int128> MonthsAfter(chrono::year_month month, int64_t count) {
-  constexpr int64_t kMonthsInAllYears = 120'000;
-  if (count > kMonthsInAllYears) return std::nullopt;
-  return MicrosOf((month + chrono::months(count)) / 1);
-}
-
-// Ends at the start of a unit, and is named as StarRocks names it.
-Step TimeStep(int64_t start, TimeUnit unit, int64_t count) {
-  const chrono::sys_time<chrono::microseconds> time{chrono::microseconds(start)};
-  const auto day = chrono::floor<chrono::days>(time);
-  const chrono::year_month_day date(day);
-  const auto name = [](chrono::year year, std::string_view rest) {
-    return std::format("p{:04}{}", static_cast<int>(year), rest);
-  };
-  const std::string month = std::format("{:02}", static_cast<unsigned>(date.month()));
-  const std::string month_day = std::format("{}{:02}", month, static_cast<unsigned>(date.day()));
-  switch (unit) {
-    case TimeUnit::kHour: {
-      const int64_t hour = chrono::floor<chrono::hours>(time - day).count();
-      return {name(date.year(), std::format("{}{:02}", month_day, hour)),
-              MicrosOf(day) + Int128{hour + count} * kMicrosPerHour};
-    }
-    case TimeUnit::kDay: return {name(date.year(), month_day), MicrosOf(day + chrono::days(count))};
-    case TimeUnit::kWeek: {
-      // Weeks run from Monday, but are numbered as in the United States: from the Sunday before 1 January.
-      const chrono::sys_days monday = day - (chrono::weekday(day) - chrono::Monday);
-      const chrono::year year = chrono::year_month_day(monday).year();
-      const chrono::sys_days new_year = year / 1 / 1;
-      const int64_t week = ((monday - new_year).count() + chrono::weekday(new_year).c_encoding()) / 7 + 1;
-      return {name(year, std::format("_{:02}", week)), MicrosOf(monday + chrono::weeks(count))};
-    }
-    case TimeUnit::kMonth: return {name(date.year(), month), MonthsAfter(date.year() / date.month(), count)};
-    case TimeUnit::kYear: return {name(date.year(), ""), MonthsAfter(date.year() / 1, count * 12)};
-  }
-  std::unreachable();
 }
 
 class PartitionList {
@@ -141,19 +94,19 @@ class PartitionList {
     return {};
   }
 
-  // TimeStep, in the column's own units. As in StarRocks, only a step of days may pass END.
+  // Ends at the start of a unit. As in StarRocks, only a step of days may pass END.
   Step CalendarStep(const syntax::PartitionSeries& series, Int128 start, Int128 end) const {
-    const int64_t micros = types_.front().kind == TypeKind::kDate ? kMicrosPerDay : 1;
-    Step step =
-        TimeStep(static_cast<int64_t>(start) * micros, series.unit.value_or(TimeUnit::kDay), series.step);
-    if (step.end) *step.end /= micros;
+    const int64_t tick = TickMicros(types_.front()).value_or(1);
+    const auto time = static_cast<int64_t>(start * tick);
+    const TimeUnit unit = series.unit.value_or(TimeUnit::kDay);
+    Step step{"p" + PeriodLabel(time, unit), Period{unit}.Start(time, series.step) / tick};
     if (series.unit != TimeUnit::kDay) step.end = std::min(step.end.value_or(end), end);
     return step;
   }
 
   Status Push(PartitionDefinition partition, const Located& place) {
-    if (partitions_.size() == kMostPartitions) {
-      return Invalid(place, std::format("a table has at most {} partitions", kMostPartitions));
+    if (partitions_.size() == kMaxPartitionsAtOnce) {
+      return Invalid(place, std::format("a table has at most {} partitions", kMaxPartitionsAtOnce));
     }
     partitions_.push_back(std::move(partition));
     return {};

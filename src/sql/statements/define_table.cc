@@ -54,7 +54,7 @@ Result<Schema> DefineSchema(std::string_view source, std::span<const syntax::Col
 Result<std::vector<Type>> RangeTypes(std::string_view source, const TableDefinition& table,
                                      std::span<const Located> names) {
   std::vector<Type> types;
-  for (const ColumnId id : table.range_columns) {
+  for (const ColumnId id : table.partition_columns) {
     const Type& type = table.schema.column(id).type;
     if (!type.is_integer() && type.kind != TypeKind::kDate && type.kind != TypeKind::kDateTime) {
       const Located& name = names[types.size()];
@@ -84,8 +84,8 @@ Result<TableDefinition> DefineTable(std::string_view source, std::string_view na
                         .buckets = clauses.buckets,
                         .properties = clauses.properties};
   table.schema = TRY(DefineSchema(source, columns, clauses));
-  table.range_columns = TRY(FindColumns(source, table.schema, clauses.range_columns));
-  const std::vector<Type> range_types = TRY(RangeTypes(source, table, clauses.range_columns));
+  table.partition_columns = TRY(FindColumns(source, table.schema, clauses.partition_columns));
+  const std::vector<Type> range_types = TRY(RangeTypes(source, table, clauses.partition_columns));
   table.partitions = TRY(DefinePartitions(source, range_types, clauses.partitions));
   table.hash_columns = TRY(FindColumns(source, table.schema, clauses.hash_columns));
   if (table.schema.model == KeyModel::kPrimary && table.hash_columns.empty()) {

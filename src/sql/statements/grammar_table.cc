@@ -4,7 +4,7 @@
 
 #include "catalog/table_definition.h"
 #include "sql/statements/grammar.h"
-#include "sql/statements/table_properties.h"
+#include "catalog/table_properties.h"
 
 namespace lechwe::grammar {
 namespace {
@@ -61,13 +61,11 @@ Result<syntax::Partitions> RangePartition(TokenCursor& tokens) {
   return partition;
 }
 
-Result<syntax::TimeUnit> TimeUnit(TokenCursor& tokens) {
-  if (tokens.Accept("HOUR")) return syntax::TimeUnit::kHour;
-  if (tokens.Accept("DAY")) return syntax::TimeUnit::kDay;
-  if (tokens.Accept("WEEK")) return syntax::TimeUnit::kWeek;
-  if (tokens.Accept("MONTH")) return syntax::TimeUnit::kMonth;
-  if (tokens.Accept("YEAR")) return syntax::TimeUnit::kYear;
-  return tokens.Expected("HOUR, DAY, WEEK, MONTH or YEAR");
+Result<TimeUnit> Unit(TokenCursor& tokens) {
+  const std::optional<TimeUnit> unit = FindTimeUnit(tokens.Peek().text);
+  if (!unit) return tokens.Expected("HOUR, DAY, WEEK, MONTH or YEAR");
+  tokens.Next();
+  return *unit;
 }
 
 Result<syntax::Partitions> PartitionSeries(TokenCursor& tokens) {
@@ -81,7 +79,7 @@ Result<syntax::Partitions> PartitionSeries(TokenCursor& tokens) {
   TRY(tokens.Expect("EVERY ("));
   const bool is_interval = tokens.Accept("INTERVAL");
   series.step = TRY(tokens.Number("a step", 1, kMaxNumber));
-  if (is_interval) series.unit = TRY(TimeUnit(tokens));
+  if (is_interval) series.unit = TRY(Unit(tokens));
   TRY(tokens.Expect(")"));
   return series;
 }
@@ -91,7 +89,7 @@ Status Partitioning(TokenCursor& tokens, TableClauses& clauses) {
   if (!tokens.Accept("RANGE")) return tokens.Unsupported("expression partitioning");
   Result<std::vector<Located>> columns = tokens.NameList("a partition column");
   if (!columns && tokens.Sees("(")) return tokens.Unsupported("expression partitioning");
-  clauses.range_columns = TRY(std::move(columns));
+  clauses.partition_columns = TRY(std::move(columns));
   TRY(tokens.Expect("("));
   // Nothing could add one later.
   if (tokens.Sees(")")) return tokens.Unsupported("a partitioned table with no partitions");
@@ -149,7 +147,7 @@ Status Clauses(TokenCursor& tokens, TableClauses& clauses) {
       TRY(Key(tokens, clauses));
     } else if (clauses.comment.empty() && tokens.AcceptAny({"COMMENT =", "COMMENT"})) {
       clauses.comment = TRY(tokens.String("a comment in quotes")).text;
-    } else if (clauses.range_columns.empty() && tokens.Accept("PARTITION BY")) {
+    } else if (clauses.partition_columns.empty() && tokens.Accept("PARTITION BY")) {
       TRY(Partitioning(tokens, clauses));
     } else if (!distributed && tokens.Accept("DISTRIBUTED BY")) {
       TRY(Distribution(tokens, clauses));

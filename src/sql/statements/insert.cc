@@ -68,7 +68,7 @@ class Inserter {
       const auto* stray = StrayPartition(ConvertAndRoute(*load_, sources_, TakeRows(rows, {&row, 1})));
       if (stray == nullptr) continue;
       return FailAtRow(
-          rows_ + row, table.schema.column(table.range_columns.front()),
+          rows_ + row, table.schema.column(table.partition_columns.front()),
           std::format("it belongs in partition '{}', which the INSERT does not name", stray->name));
     }
   }

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "schema/schema.h"
+#include "catalog/table_definition.h"
 #include "sql/statements/token_cursor.h"
 
 // Statements as the parser leaves them: well formed, but with no name looked up.
@@ -65,8 +65,6 @@ struct RangePartition {
   std::vector<Located> upper;  // Empty for MAXVALUE.
 };
 
-enum class TimeUnit : uint8_t { kHour, kDay, kWeek, kMonth, kYear };
-
 // `START (start) END (end) EVERY (step)` or `EVERY (INTERVAL step unit)`.
 struct PartitionSeries {
   Located start;
@@ -88,7 +86,7 @@ struct TableClauses {
   KeyModel model = KeyModel::kDuplicate;
   std::vector<Located> key;
   std::string comment;
-  std::vector<Located> range_columns;
+  std::vector<Located> partition_columns;
   std::vector<Partitions> partitions;
   std::vector<Located> hash_columns;
   std::optional<size_t> random_offset;  // Of DISTRIBUTED BY RANDOM.

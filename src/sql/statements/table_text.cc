@@ -47,7 +47,7 @@ std::string ColumnText(const ColumnSchema& column) {
 // One text for each range column. An open lower bound is each type's least value.
 std::vector<std::string> BoundValues(const TableDefinition& table, const std::vector<Value>& bound) {
   std::vector<std::string> values;
-  for (const ColumnId id : table.range_columns) {
+  for (const ColumnId id : table.partition_columns) {
     const Type& type = table.schema.column(id).type;
     values.push_back(FormatValue(type, bound.empty() ? type.Limits().first : bound[values.size()]));
   }
@@ -78,9 +78,9 @@ std::string CreateTableText(const TableDefinition& table) {
                         QuotedNames(schema, schema.key));
   }
   if (!table.comment.empty()) text += "\nCOMMENT " + QuoteString(table.comment);
-  if (!table.range_columns.empty()) {
+  if (!table.partition_columns.empty()) {
     const auto partition_text = [&](const auto& partition) { return PartitionText(table, partition); };
-    text += std::format("\nPARTITION BY RANGE({})\n({})", QuotedNames(schema, table.range_columns),
+    text += std::format("\nPARTITION BY RANGE({})\n({})", QuotedNames(schema, table.partition_columns),
                         Join(table.partitions, ",\n", partition_text));
   }
   text += std::format("\nDISTRIBUTED BY {} BUCKETS {}", DistributionText(table), table.buckets);
@@ -95,8 +95,8 @@ std::string CreateTableText(const TableDefinition& table) {
 }
 
 std::string RangeText(const TableDefinition& table, const PartitionDefinition& partition) {
-  if (table.range_columns.empty()) return "";
-  const std::string types = Join(table.range_columns, ", ", [&](ColumnId id) {
+  if (table.partition_columns.empty()) return "";
+  const std::string types = Join(table.partition_columns, ", ", [&](ColumnId id) {
     return UpperAscii(table.schema.column(id).type.ToString());
   });
   const auto keys = [&](const std::vector<Value>& bound) {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/error.h"
+
+namespace lechwe {
+
+struct ViewColumn {
+  std::string name;
+  std::string comment;
+
+  auto Fields(this auto& self) { return std::tie(self.name, self.comment); }
+};
+
+// A query with a name. It is kept as text, and means what that text means whenever the view is read.
+struct ViewDefinition {
+  std::string name;
+  std::string comment;
+  std::vector<ViewColumn> columns;
+  std::string query;
+  std::string default_database;  // Where the query's unqualified tables are.
+
+  auto Fields(this auto& self) {
+    return std::tie(self.name, self.comment, self.columns, self.query, self.default_database);
+  }
+};
+
+// All but the query's meaning, which only the SQL layer knows.
+Status CheckView(const ViewDefinition& view);
+
+}  // namespace lechwe

@@ -11,8 +11,9 @@ namespace lechwe {
 struct ViewColumn {
   std::string name;
   std::string comment;
+  std::string source;  // Its name in the query's result, where a `*` may come to give other columns too.
 
-  auto Fields(this auto& self) { return std::tie(self.name, self.comment); }
+  auto Fields(this auto& self) { return std::tie(self.name, self.comment, self.source); }
 };
 
 // A query with a name. It is kept as text, and means what that text means whenever the view is read.
@@ -20,11 +21,10 @@ struct ViewDefinition {
   std::string name;
   std::string comment;
   std::vector<ViewColumn> columns;
-  std::string query;
-  std::string default_database;  // Where the query's unqualified tables are.
+  std::string query;  // It names the database of each table.
 
   auto Fields(this auto& self) {
-    return std::tie(self.name, self.comment, self.columns, self.query, self.default_database);
+    return std::tie(self.name, self.comment, self.columns, self.query);
   }
 };
 

@@ -46,13 +46,21 @@ target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)
 
 lechwe_layer(load USES sql PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)
 
-lechwe_layer(cli USES load sql PRIVATE CLI11::CLI11 PkgConfig::libedit)
+lechwe_layer(api USES arrow sql)
+target_include_directories(lechwe_api PUBLIC include)
+target_compile_definitions(lechwe_api PRIVATE LECHWE_INTERNAL LECHWE_VERSION="${PROJECT_VERSION}")
+
+lechwe_layer(cli USES api load PRIVATE CLI11::CLI11 PkgConfig::libedit)
 target_compile_definitions(lechwe_cli PRIVATE LECHWE_VERSION="${PROJECT_VERSION}")
 # Parsing arguments takes no time to run, and long to optimise.
 set_source_files_properties(src/cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(lechwe src/cli/main.cc)
 target_link_libraries(lechwe PRIVATE lechwe_cli mimalloc)
+
+include(cmake/Library.cmake)
+
+add_subdirectory(examples/cpp)
 
 add_executable(ssb_generate bench/ssb/generate.cc)
 target_link_libraries(ssb_generate PRIVATE lechwe_base)

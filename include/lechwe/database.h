@@ -37,7 +37,7 @@ struct Options {
 };
 
 struct TableOptions {
-  // The columns of its PRIMARY KEY, which come first in the table. With none, it keeps duplicates.
+  // The columns of its PRIMARY KEY. Of rows with one key, the last stays. With none, it keeps duplicates.
   std::vector<std::string> key = {};
   std::string database = std::string(kDefaultDatabase);
 };

@@ -85,7 +85,7 @@ class Batch {
   //   int16_t  SMALLINT             Int128         LARGEINT
   //   int32_t  INT, DATE (days)     float, double  FLOAT, DOUBLE
   //
-  // A DECIMAL is its digits: int32_t up to precision 9, int64_t up to 18, and then Int128.
+  // A DECIMAL is its digits: int16_t up to precision 4, int32_t up to 9, int64_t up to 18, and then Int128.
   template <class T>
     requires(std::is_signed_v<T> || std::same_as<T, Int128>)
   std::span<const T> values(size_t column) const {

@@ -25,7 +25,7 @@ enum class KeyModel : uint8_t { kDuplicate, kPrimary, kUnique, kAggregate };
 struct TableSchema {
   std::vector<ColumnInfo> columns;
   KeyModel model = KeyModel::kDuplicate;
-  std::vector<size_t> key;  // Positions in `columns`.
+  std::vector<size_t> key;  // Positions in `columns`. For a DUPLICATE KEY table, of its sort order.
 };
 
 struct MultiGetResult {
@@ -59,8 +59,9 @@ class Table {
   WriteBatch NewBatch() const;
   // Leaves the batch empty, for more rows, even if it throws. Then no row was applied.
   WriteResult Write(WriteBatch& batch) const;
-  // Columns match by name. It releases the stream. Upserts, and all rows for a DUPLICATE KEY table, appear at
-  // one time however many they are. Other operations are committed some megabytes at a time.
+  // Columns match by name. It releases the stream. Upserts that have every column an insert needs, and all
+  // rows for a DUPLICATE KEY table, appear at one time however many they are: this is the bulk load. Other
+  // operations are committed some megabytes at a time.
   WriteResult Write(Operation operation, ArrowArrayStream* rows) const;
 
   // One row, durable on return. These throw the row's error.

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/directory.h"
+#include "api/directory.h"
 #include "cli/inspect_command.h"
 #include "cli/load_command.h"
 #include "cli/output.h"

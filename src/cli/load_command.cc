@@ -78,15 +78,15 @@ Result<TableArgument> ParseTableArgument(const std::string& text) {
   return Fail(ErrorKind::kInvalid, "'{}' is not a table's name: write `table` or `database`.`table`", text);
 }
 
-Result<LoadReport> LoadWithProgress(const OpenDirectory& directory, const LoadArguments& arguments) {
+Result<LoadReport> LoadWithProgress(Directory& directory, const LoadArguments& arguments) {
   const TableArgument name = TRY(ParseTableArgument(arguments.table));
-  Session session(directory.sql);
+  Session session(*TRY(directory.Sql()));
   const InterruptScope interrupt(session);
   ProgressBar bar;
-  const LoadContext context{.database = directory.database,
+  const LoadContext context{.database = directory.database(),
                             .session = session,
-                            .executor = directory.environment.executor,
-                            .threads = directory.threads,
+                            .executor = directory.environment().executor,
+                            .threads = directory.threads(),
                             .scratch_folder = arguments.directory.path,
                             .observe = [&](const LoadProgress& progress) -> Status {
                               bar.Show(progress);
@@ -145,7 +145,7 @@ std::optional<char> ParseCharacter(std::string_view text) {
 
 Status RunLoad(const LoadArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  return WithDirectory(arguments.directory, [&](const OpenDirectory& directory) -> Status {
+  return WithDirectory(arguments.directory, [&](Directory& directory) -> Status {
     const LoadReport report = TRY(LoadWithProgress(directory, arguments));
     return PrintReport(arguments, report, std::chrono::steady_clock::now() - start);
   });

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "cli/directory.h"
+#include "api/directory.h"
 #include "load/options.h"
 
 namespace lechwe {

@@ -62,8 +62,8 @@ Status FeedStandardInput(Script& script) {
 }  // namespace
 
 Status RunSql(const SqlArguments& arguments) {
-  return WithDirectory(arguments.directory, [&](const OpenDirectory& directory) -> Status {
-    Session session(directory.sql);
+  return WithDirectory(arguments.directory, [&](Directory& directory) -> Status {
+    Session session(*TRY(directory.Sql()));
     if (!arguments.script && isatty(STDIN_FILENO) != 0) {
       return RunShell(session, arguments.format, arguments.timer);
     }

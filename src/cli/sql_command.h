@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "cli/directory.h"
+#include "api/directory.h"
 #include "cli/result_printer.h"
 
 namespace lechwe {

@@ -42,6 +42,8 @@ class Session {
   void Cancel() { queries_.Cancel(); }
 
   const std::string& current_database() const { return queries_.database(); }
+  // As USE, but it need not exist.
+  void Use(std::string database) { queries_.Use(std::move(database)); }
 
  private:
   Database& database_;

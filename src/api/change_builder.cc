@@ -48,13 +48,17 @@ Result<v1::WriteResult> WriteChanges(const Handle::Call& call, const TableName& 
 }
 
 Result<Operation> ToEngine(v1::Operation operation) {
-  static_assert(std::to_underlying(v1::Operation::kDeleteIgnore) == std::to_underlying(Operation::kDeleteIgnore));
-  if (operation > v1::Operation::kDeleteIgnore) return Fail(ErrorKind::kInvalid, "There is no such operation");
+  static_assert(std::to_underlying(v1::Operation::kDeleteIgnore) ==
+                std::to_underlying(Operation::kDeleteIgnore));
+  if (operation > v1::Operation::kDeleteIgnore)
+    return Fail(ErrorKind::kInvalid, "There is no such operation");
   return static_cast<Operation>(operation);
 }
 
 ChangeBuilder::ChangeBuilder(std::shared_ptr<const TableName> name, const Table& table)
-    : name_(std::move(name)), heading_(name_->HeadingOf(table)), changes_{.table = table.shared_definition()} {
+    : name_(std::move(name)),
+      heading_(name_->HeadingOf(table)),
+      changes_{.table = table.shared_definition()} {
   Clear();
 }
 
@@ -64,7 +68,9 @@ void ChangeBuilder::Clear() {
   text_bytes_ = 0;
 }
 
-void ChangeBuilder::Add(v1::Operation operation) { changes_.operations.push_back(OrThrow(ToEngine(operation))); }
+void ChangeBuilder::Add(v1::Operation operation) {
+  changes_.operations.push_back(OrThrow(ToEngine(operation)));
+}
 
 void ChangeBuilder::Set(size_t position, const v1::ValueView& value) {
   if (size() == 0) ThrowInvalid("The batch has no row yet: start one, as with Upsert()");

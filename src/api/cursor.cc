@@ -4,8 +4,12 @@
 
 namespace lechwe::api {
 
-Cursor::Cursor(std::shared_ptr<Handle> handle, std::unique_ptr<Source> source, std::shared_ptr<const void> group)
-    : handle_(std::move(handle)), group_(std::move(group)), source_(source.get()), source_id_(handle_->Adopt(std::move(source), group_.get())) {}
+Cursor::Cursor(std::shared_ptr<Handle> handle, std::unique_ptr<Source> source,
+               std::shared_ptr<const void> group)
+    : handle_(std::move(handle)),
+      group_(std::move(group)),
+      source_(source.get()),
+      source_id_(handle_->Adopt(std::move(source), group_.get())) {}
 
 void Cursor::Describe(Heading heading, std::optional<uint64_t> affected_rows) {
   heading_ = std::make_shared<const Heading>(std::move(heading));

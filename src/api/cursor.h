@@ -14,7 +14,8 @@ namespace lechwe::api {
 class Cursor {
  public:
   // Requires a Call. Handle::CancelGroup reaches the source by the address of `group`.
-  Cursor(std::shared_ptr<Handle> handle, std::unique_ptr<Source> source, std::shared_ptr<const void> group = {});
+  Cursor(std::shared_ptr<Handle> handle, std::unique_ptr<Source> source,
+         std::shared_ptr<const void> group = {});
   Cursor(const Cursor&) = delete;
   Cursor& operator=(const Cursor&) = delete;
   ~Cursor() { End(); }
@@ -39,7 +40,7 @@ class Cursor {
 
   const std::shared_ptr<Handle> handle_;
   const std::shared_ptr<const void> group_;  // Kept, so that no other group gets its address.
-  Source* source_;  // The handle's. Null after the end.
+  Source* source_;                           // The handle's. Null after the end.
   const Handle::SourceId source_id_;
   std::shared_ptr<const Heading> heading_;
   std::optional<uint64_t> affected_rows_;

@@ -30,7 +30,8 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
     const std::string before = database();
     std::unique_ptr<Session> session = OrThrow(handle_->BorrowSession());
     session->Use(before);
-    auto owned = std::make_unique<Statement>(*handle_, std::move(session), std::string(text), std::move(parameters));
+    auto owned =
+        std::make_unique<Statement>(*handle_, std::move(session), std::string(text), std::move(parameters));
     Statement& statement = *owned;
     auto cursor = std::make_shared<Cursor>(handle_, std::move(owned), shared_from_this());
     Statement::Start start = OrThrow(statement.AwaitStart());
@@ -72,16 +73,19 @@ Database Database::Open(const std::filesystem::path& directory, const Options& o
   OrThrow(CheckIsLocal(directory.native()));
   // The program may change its working directory later.
   std::error_code error;
-  const std::filesystem::path path = directory.empty() ? directory : std::filesystem::absolute(directory, error);
+  const std::filesystem::path path =
+      directory.empty() ? directory : std::filesystem::absolute(directory, error);
   if (error) {
-    api::Throw(Fail(lechwe::ErrorKind::kIo, "Cannot find {}: {}", directory.native(), error.message()).error());
+    api::Throw(
+        Fail(lechwe::ErrorKind::kIo, "Cannot find {}: {}", directory.native(), error.message()).error());
   }
-  auto handle = std::make_shared<api::Handle>(OrThrow(Directory::Open({.path = path,
-                                                                       .read_only = options.read_only,
-                                                                       .threads = options.threads,
-                                                                       .memory_bytes = options.memory_bytes,
-                                                                       .cache_bytes = options.cache_bytes,
-                                                                       .compacts_by_itself = options.compacts_by_itself})));
+  auto handle = std::make_shared<api::Handle>(
+      OrThrow(Directory::Open({.path = path,
+                               .read_only = options.read_only,
+                               .threads = options.threads,
+                               .memory_bytes = options.memory_bytes,
+                               .cache_bytes = options.cache_bytes,
+                               .compacts_by_itself = options.compacts_by_itself})));
   return Database(std::make_shared<api::SessionState>(std::move(handle), kDefaultDatabase));
 }
 
@@ -124,14 +128,16 @@ Table Database::OpenTable(std::string_view name, std::string_view database) cons
   return Table(std::move(table));
 }
 
-Table Database::CreateTable(std::string_view name, const ArrowSchema& schema, const TableOptions& options) const {
+Table Database::CreateTable(std::string_view name, const ArrowSchema& schema,
+                            const TableOptions& options) const {
   TableDefinition definition = OrThrow(api::DefineTable(name, OrThrow(ImportSchema(schema)), options.key));
   const Call call(*session()->handle());
   OrThrow(call.database().CreateTable(options.database, std::move(definition)));
   return Table(std::make_shared<const api::TableName>(session()->handle(), options.database, name));
 }
 
-Table Database::CreateTable(std::string_view name, ArrowArrayStream* rows, const TableOptions& options) const {
+Table Database::CreateTable(std::string_view name, ArrowArrayStream* rows,
+                            const TableOptions& options) const {
   ArrowReader reader = OrThrow(ArrowReader::Open(rows));
   TableDefinition definition = OrThrow(api::DefineTable(name, reader.fields(), options.key));
   auto table = std::make_shared<const api::TableName>(session()->handle(), options.database, name);

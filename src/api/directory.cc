@@ -30,14 +30,16 @@ uint64_t MachineMemoryBytes() {
 Status CheckOptions(const DirectoryOptions& options) {
   if (options.volume) return Fail(ErrorKind::kUnsupported, "--volume is not supported yet");
   if (options.path.empty()) return Fail(ErrorKind::kInvalid, "The directory's name is empty");
-  if (options.path.contains('\0')) return Fail(ErrorKind::kInvalid, "The directory's name has a NUL character");
+  if (options.path.contains('\0'))
+    return Fail(ErrorKind::kInvalid, "The directory's name has a NUL character");
   TRY(CheckIsLocal(options.path));
   if (options.memory_bytes && *options.memory_bytes < kLeastMemoryMiB << 20) {
     return Fail(ErrorKind::kInvalid, "The memory limit is {} bytes, but must be at least {}MB",
                 *options.memory_bytes, kLeastMemoryMiB);
   }
   if (options.threads > kMaxThreads) {
-    return Fail(ErrorKind::kInvalid, "{} threads are too many: the limit is {}", options.threads, kMaxThreads);
+    return Fail(ErrorKind::kInvalid, "{} threads are too many: the limit is {}", options.threads,
+                kMaxThreads);
   }
   return {};
 }

@@ -7,7 +7,9 @@
 
 namespace lechwe::api {
 
-v1::ColumnInfo ToPublic(const ColumnSchema& column) { return {column.name, ToPublic(column.type), column.nullable}; }
+v1::ColumnInfo ToPublic(const ColumnSchema& column) {
+  return {column.name, ToPublic(column.type), column.nullable};
+}
 
 std::optional<size_t> FindByName(const Heading& heading, std::string_view name, size_t guess) {
   for (size_t tries = 0; tries < heading.size(); ++tries, ++guess) {
@@ -23,8 +25,8 @@ std::unexpected<Error> NoSuchColumn(std::string_view table, std::string_view nam
 
 std::unexpected<Error> WrongKeySize(std::string_view table, size_t key_size, size_t given) {
   if (key_size == 0) return Fail(ErrorKind::kInvalid, "Table '{}' has no key", table);
-  return Fail(ErrorKind::kInvalid, "The key of table '{}' has {} column{}, but {} value{} given", table, key_size,
-              key_size == 1 ? "" : "s", given, given == 1 ? " was" : "s were");
+  return Fail(ErrorKind::kInvalid, "The key of table '{}' has {} column{}, but {} value{} given", table,
+              key_size, key_size == 1 ? "" : "s", given, given == 1 ? " was" : "s were");
 }
 
 TableHeading::TableHeading(std::shared_ptr<const RowLayout> row_layout) : layout(std::move(row_layout)) {

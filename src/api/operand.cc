@@ -19,14 +19,15 @@ Operand Beyond(const Type& type, bool is_below) {
 // `truncated` is rounded towards zero, and `rest` has the sign of what that dropped.
 Operand Within(const Type& type, Int128 truncated, Int128 rest) {
   const auto [least, greatest] = type.Limits();
-  return truncated < least || truncated > greatest ? Beyond(type, truncated < least) : Operand{truncated, rest <=> 0};
+  return truncated < least || truncated > greatest ? Beyond(type, truncated < least)
+                                                   : Operand{truncated, rest <=> 0};
 }
 
 Operand PlaceNumber(const NumberText& number, const Type& type) {
   constexpr int64_t kFarExponent = int64_t{1} << 40;
   const std::string digits = std::string(number.whole) + std::string(number.fraction);
-  const int64_t point =
-      std::ssize(number.whole) + type.scale + std::clamp(number.exponent.value_or(0), -kFarExponent, kFarExponent);
+  const int64_t point = std::ssize(number.whole) + type.scale +
+                        std::clamp(number.exponent.value_or(0), -kFarExponent, kFarExponent);
   const int sign = number.negative ? -1 : 1;
   Int128 truncated = 0;
   for (int64_t place = 0; place < point && (place < std::ssize(digits) || truncated != 0); ++place) {
@@ -42,8 +43,9 @@ Operand PlaceNumber(const NumberText& number, const Type& type) {
 
 Result<Operand> PlaceMoment(const Parameter& given, const Type& type) {
   const bool is_date = given.type.kind == TypeKind::kDate;
-  const Int128 micros = is_date ? std::get<Int128>(given.value) * kMicrosPerDay
-                                : std::get<Int128>(TRY(ConvertValue(given.value, given.type, {TypeKind::kDateTime})));
+  const Int128 micros =
+      is_date ? std::get<Int128>(given.value) * kMicrosPerDay
+              : std::get<Int128>(TRY(ConvertValue(given.value, given.type, {TypeKind::kDateTime})));
   const int64_t unit = type.kind == TypeKind::kDate ? kMicrosPerDay : 1;
   return Within(type, micros / unit, micros % unit);
 }
@@ -57,7 +59,8 @@ Result<Operand> Place(const v1::ValueView& value, const Type& type) {
       return Beyond(type, *real < 0);
     }
     const std::string text = FormatValue(given.type, given.value);
-    if (const std::optional<NumberText> number = SplitNumber(TrimSpaces(text))) return PlaceNumber(*number, type);
+    if (const std::optional<NumberText> number = SplitNumber(TrimSpaces(text)))
+      return PlaceNumber(*number, type);
   }
   return Operand{TRY(ConvertValue(TRY(ToParameter(value)).value, given.type, type))};
 }

@@ -140,7 +140,8 @@ void Rows::ExportTo(ArrowArrayStream* out) {
   if (out == nullptr) api::ThrowInvalid("There is no Arrow stream to fill");
   if (is_exported_) api::ThrowInvalid("The rows have been exported already");
   std::vector<ArrowField> fields;
-  for (const auto& [name, type, nullable] : columns()) fields.emplace_back(name, api::ToEngine(type), nullable);
+  for (const auto& [name, type, nullable] : columns())
+    fields.emplace_back(name, api::ToEngine(type), nullable);
   ExportStream(std::move(fields), ExportedCursor(cursor_), out);
   is_exported_ = true;
 }

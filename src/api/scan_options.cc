@@ -60,7 +60,8 @@ Result<Predicate> ToPredicate(const v1::Condition& condition, const TableDefinit
 }
 
 // The place before the keys that start with the values, or past them. Where no key can, the two are one.
-Result<KeyBound> ToKeyBound(const std::vector<v1::Value>& values, bool is_past, const TableDefinition& table) {
+Result<KeyBound> ToKeyBound(const std::vector<v1::Value>& values, bool is_past,
+                            const TableDefinition& table) {
   const std::vector<ColumnId>& key = ScanKey(table.schema);
   if (values.size() > key.size()) return WrongKeySize(table.name, key.size(), values.size());
   KeyBound bound;
@@ -98,7 +99,8 @@ Result<ScanSpec> ToScanSpec(const v1::ScanOptions& options, const TableDefinitio
     if (std::ranges::none_of(spec.predicates, absorbs)) spec.predicates.push_back(predicate);
   }
   if (!options.prefix.empty()) {
-    spec.key_ranges.push_back(TRY(ToKeyRange(options.prefix, options.prefix, /*includes_upper=*/true, table)));
+    spec.key_ranges.push_back(
+        TRY(ToKeyRange(options.prefix, options.prefix, /*includes_upper=*/true, table)));
   }
   if (!options.lower.empty() || !options.upper.empty()) {
     spec.key_ranges.push_back(TRY(ToKeyRange(options.lower, options.upper, /*includes_upper=*/false, table)));

@@ -26,7 +26,8 @@ class Statement final : public Source, private ResultSink {
   };
 
   // Gives the session back to `handle` in the end.
-  Statement(Handle& handle, std::unique_ptr<Session> session, std::string text, std::vector<Parameter> parameters);
+  Statement(Handle& handle, std::unique_ptr<Session> session, std::string text,
+            std::vector<Parameter> parameters);
   ~Statement() override;
 
   // Waits for the first rows or the end.

@@ -41,7 +41,8 @@ class TableReader {
     std::vector<BadCell> bad;
     if (!TRY(stream_.Next(types_, columns, bad))) return std::nullopt;
     Batch batch{columns.front().size(), schema_.EmptyBatch()};
-    for (size_t index = 0; index < columns.size(); ++index) batch.rows[positions_[index]] = std::move(columns[index]);
+    for (size_t index = 0; index < columns.size(); ++index)
+      batch.rows[positions_[index]] = std::move(columns[index]);
     for (BadCell& cell : bad) {
       if (!batch.rejected.empty() && batch.rejected.back().row == cell.row) continue;
       batch.rejected.emplace_back(cell.row, positions_[cell.column], std::move(cell.reason));
@@ -156,7 +157,8 @@ Result<v1::WriteResult> WriteStream(const Handle::Call& call, const TableName& n
       return Fail(ErrorKind::kInvalid, "Column '{}' needs a value: it is in the key", column.name);
     }
     if (may_add && !may_change) {
-      return Fail(ErrorKind::kInvalid, "Column '{}' needs a value: it is NOT NULL and has no default", column.name);
+      return Fail(ErrorKind::kInvalid, "Column '{}' needs a value: it is NOT NULL and has no default",
+                  column.name);
     }
   }
   // A load cannot tell which keys were there.
@@ -168,7 +170,8 @@ Result<v1::WriteResult> WriteStream(const Handle::Call& call, const TableName& n
   Result<bool> more = true;
   while (more && *more) more = WriteBatch(call, name, table, operation, reader, result);
   if (!more && result.applied > 0) {
-    return FailAt(std::format("After the first {} rows, which are committed", reader.earlier_rows()), more.error());
+    return FailAt(std::format("After the first {} rows, which are committed", reader.earlier_rows()),
+                  more.error());
   }
   TRY(more);
   if (result.time.ticks == 0) result.time = {TRY(call.database().Now())};

@@ -48,14 +48,16 @@ class PackedSource final : public Source {
   explicit PackedSource(std::shared_ptr<const RowLayout> layout) : layout_(std::move(layout)) {}
 
   void Add(std::string_view row) {
-    if (batches_.empty() || batches_.back().MemoryBytes() >= kMultiGetBatchBytes) batches_.emplace_back(Layout::kBytes);
+    if (batches_.empty() || batches_.back().MemoryBytes() >= kMultiGetBatchBytes)
+      batches_.emplace_back(Layout::kBytes);
     batches_.back().Append(row);
   }
 
   Result<std::optional<RowBatch>> Next() override {
     if (batches_.empty()) return std::nullopt;
     std::vector<const char*> packed(batches_.front().size());
-    for (size_t row = 0; row < packed.size(); ++row) packed[row] = batches_.front().At<std::string_view>(row).data();
+    for (size_t row = 0; row < packed.size(); ++row)
+      packed[row] = batches_.front().At<std::string_view>(row).data();
     RowBatch rows = layout_->schema().EmptyBatch();
     layout_->Unpack(packed, rows);
     batches_.pop_front();
@@ -166,13 +168,15 @@ Rows Table::Diff(Timestamp from, Timestamp to, const ScanOptions& options) const
   const auto table = OrThrow(name_->Pin(call, to));
   // Pinned second: if the history still reaches back to it, it did in `table`.
   if (OrThrow(name_->Pin(call, from))->core() != table->core()) {
-    api::Throw(Fail(lechwe::ErrorKind::kBusy, "Table '{}' has just been replaced: try again", name()).error());
+    api::Throw(
+        Fail(lechwe::ErrorKind::kBusy, "Table '{}' has just been replaced: try again", name()).error());
   }
   const ScanSpec spec = OrThrow(api::ToScanSpec(options, table->definition()));
   api::Heading heading = api::HeadingOf(spec, table->definition().schema);
   const Type change_type{.kind = TypeKind::kVarchar, .length = api::kChangeNames.front().size()};
   heading.emplace_back("_change", change_type, /*nullable=*/false);
-  return api::MakeRows(*name_, std::make_unique<api::DiffSource>(OrThrow(TableDiff::Open(*table, from.ticks, spec))),
+  return api::MakeRows(*name_,
+                       std::make_unique<api::DiffSource>(OrThrow(TableDiff::Open(*table, from.ticks, spec))),
                        std::move(heading));
 }
 

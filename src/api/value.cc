@@ -60,8 +60,8 @@ double ValueView::AsNearestDouble() const {
 void ValueView::Refuse(const char* wanted) const {
   if (is_null_) api::ThrowInvalid("NULL cannot be read as {}: ask for a std::optional", wanted);
   const std::string type = api::ToEngine(*this).type.ToString();
-  api::ThrowInvalid("The {} {} cannot be read as {}", type.substr(0, type.find('(')), QuoteForMessage(ToString()),
-                    wanted);
+  api::ThrowInvalid("The {} {} cannot be read as {}", type.substr(0, type.find('(')),
+                    QuoteForMessage(ToString()), wanted);
 }
 
 }  // namespace lechwe::v1

@@ -29,14 +29,16 @@ int64_t IntegerAt(const char* buffer, ArrowNumbers numbers, int64_t position) {
   uint64_t bits = 0;
   std::memcpy(&bits, buffer + position * numbers.width, numbers.width);
   const unsigned spare = 64 - 8 * numbers.width;
-  return numbers.storage == kSigned ? static_cast<int64_t>(bits << spare) >> spare : static_cast<int64_t>(bits);
+  return numbers.storage == kSigned ? static_cast<int64_t>(bits << spare) >> spare
+                                    : static_cast<int64_t>(bits);
 }
 
 template <class Offset>
 std::string_view BetweenOffsets(const ArrowArray& array, int64_t position) {
   const char* offsets = BufferOf(array, 1) + position * sizeof(Offset);
   const auto start = LoadUnaligned<Offset>(offsets);
-  return {BufferOf(array, 2) + start, static_cast<size_t>(LoadUnaligned<Offset>(offsets + sizeof start) - start)};
+  return {BufferOf(array, 2) + start,
+          static_cast<size_t>(LoadUnaligned<Offset>(offsets + sizeof start) - start)};
 }
 
 // IEEE's 16-bit float. The compiler's own needs a newer libgcc than the systems that we support have.
@@ -93,7 +95,8 @@ Result<ArrowSlice> ArrowSlice::Of(const ArrowArray& batch, size_t column, const 
   ArrowSlice slice(format, count);
   slice.values_ = format.indices ? array.dictionary : &array;
   if (array.length < batch.offset + batch.length || slice.values_ == nullptr ||
-      slice.values_->n_buffers < BufferCount(format.values.storage) || (format.indices && array.n_buffers < 2)) {
+      slice.values_->n_buffers < BufferCount(format.values.storage) ||
+      (format.indices && array.n_buffers < 2)) {
     return Fail(ErrorKind::kInvalid, "the Arrow array does not match its schema");
   }
   slice.first_ = batch.offset + first;
@@ -138,7 +141,8 @@ inline std::string_view ArrowSlice::BytesAt(size_t row) const {
   const int64_t position = PositionOf(row);
   const auto [storage, width] = format_->values;
   if (storage == kOffsets) {
-    return width == 4 ? BetweenOffsets<int32_t>(*values_, position) : BetweenOffsets<int64_t>(*values_, position);
+    return width == 4 ? BetweenOffsets<int32_t>(*values_, position)
+                      : BetweenOffsets<int64_t>(*values_, position);
   }
   if (storage == kFixedBytes) return {BufferOf(*values_, 1) + position * width, width};
   const char* view = BufferOf(*values_, 1) + position * kViewSize;

@@ -83,11 +83,13 @@ ArrowArray MakeColumn(const Type& type, Column values) {
                             data->validity);
   }
   if (type.kind == TypeKind::kBoolean) PackBits(column.bytes(), 1, data->recoded);
-  if (type.kind == TypeKind::kDecimal && column.layout() != Layout::kInt128) WidenDecimals(column, data->recoded);
+  if (type.kind == TypeKind::kDecimal && column.layout() != Layout::kInt128)
+    WidenDecimals(column, data->recoded);
 
   const bool is_bytes = column.layout() == Layout::kBytes;
   const void* contents = data->recoded.empty() ? column.bytes().data() : data->recoded.data();
-  data->buffers = {nulls > 0 ? data->validity.data() : nullptr, is_bytes ? column.offsets() : contents, contents};
+  data->buffers = {nulls > 0 ? data->validity.data() : nullptr, is_bytes ? column.offsets() : contents,
+                   contents};
   return {.length = rows,
           .null_count = nulls,
           .n_buffers = is_bytes ? 3 : 2,

@@ -133,7 +133,8 @@ Result<ArrowFormat> ParseValues(const ArrowSchema& schema) {
 Result<ArrowFormat> ParseArrowFormat(const ArrowSchema& schema) {
   const ArrowFormat own = TRY(ParseValues(schema));
   if (schema.dictionary == nullptr) return own;
-  if (!own.type.is_integer() || own.values.width > 8) return Refuse("dictionary with indices that are not integers");
+  if (!own.type.is_integer() || own.values.width > 8)
+    return Refuse("dictionary with indices that are not integers");
   if (schema.dictionary->dictionary != nullptr) return Refuse("dictionary of dictionaries");
   ArrowFormat format = TRY(ParseValues(*schema.dictionary));
   format.indices = own.values;

@@ -14,11 +14,11 @@ namespace lechwe {
 enum class ArrowStorage : uint8_t {
   kNull,
   kBits,
-  kSigned,    // Also decimals, dates and times.
+  kSigned,  // Also decimals, dates and times.
   kUnsigned,
   kFloat,
-  kOffsets,   // Bytes; `width` is that of an offset.
-  kViews,     // Bytes.
+  kOffsets,  // Bytes; `width` is that of an offset.
+  kViews,    // Bytes.
   kFixedBytes,
 };
 

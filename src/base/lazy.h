@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -13,13 +14,19 @@ class Lazy {
  public:
   template <class Make>
   Result<const T*> Get(Make&& make) const {
-    const std::scoped_lock lock(mutex_);
-    if (!value_) value_.emplace(TRY(make()));
+    if (!has_value()) {
+      const std::scoped_lock lock(mutex_);
+      if (!value_) value_.emplace(TRY(make()));
+      has_value_.store(true, std::memory_order_release);
+    }
     return &*value_;
   }
 
+  bool has_value() const { return has_value_.load(std::memory_order_acquire); }
+
  private:
   mutable std::mutex mutex_;
+  mutable std::atomic<bool> has_value_ = false;
   mutable std::optional<T> value_;
 };
 

@@ -20,7 +20,7 @@ namespace {
 class SystemClock final : public Clock {
  public:
   int64_t NowMicros() override { return Read(CLOCK_REALTIME); }
-  int64_t SteadyMicros() override { return Read(CLOCK_MONOTONIC); }
+  int64_t SteadyMicros() override { return Read(CLOCK_BOOTTIME); }
 
  private:
   static int64_t Read(clockid_t clock) {

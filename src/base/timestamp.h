@@ -11,12 +11,13 @@ namespace lechwe {
 using Timestamp = uint64_t;
 
 inline constexpr int kTimestampCounterBits = 12;
+inline constexpr Timestamp kEndOfTime = UINT64_MAX;
 
 constexpr int64_t MicrosOf(Timestamp time) { return static_cast<int64_t>(time >> kTimestampCounterBits); }
 
 // The last time within that microsecond.
 constexpr Timestamp TimestampAt(int64_t micros) {
-  constexpr int64_t kLastMicros = INT64_MAX >> kTimestampCounterBits;
+  constexpr int64_t kLastMicros = UINT64_MAX >> kTimestampCounterBits;
   if (micros < 0) return 0;
   return (static_cast<Timestamp>(std::min(micros, kLastMicros) + 1) << kTimestampCounterBits) - 1;
 }

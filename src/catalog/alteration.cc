@@ -28,9 +28,10 @@ std::unexpected<Error> Refuse(const ColumnSchema& column, std::string_view chang
 
 Status CheckWidening(const ColumnSchema& column, const Type& type) {
   if (CanWiden(column.type, type)) return {};
-  return Fail(ErrorKind::kUnsupported,
-              "Column '{}': changing {} to {} is not supported; a type can only widen, so that every value stays",
-              column.name, column.type.ToString(), type.ToString());
+  return Fail(
+      ErrorKind::kUnsupported,
+      "Column '{}': changing {} to {} is not supported; a type can only widen, so that every value stays",
+      column.name, column.type.ToString(), type.ToString());
 }
 
 Status CheckKeptColumn(const TableDefinition& table, const ColumnSchema& before, const ColumnSchema& after) {
@@ -40,7 +41,8 @@ Status CheckKeptColumn(const TableDefinition& table, const ColumnSchema& before,
     if (before.type != after.type && before.type.layout() != Layout::kBytes) {
       return Refuse(before, std::format("changing the type of a {} column", *role));
     }
-    if (before.nullable != after.nullable) return Refuse(before, std::format("allowing NULL in a {} column", *role));
+    if (before.nullable != after.nullable)
+      return Refuse(before, std::format("allowing NULL in a {} column", *role));
   }
   if (before.merge_rule != after.merge_rule) return Refuse(before, "changing how it is aggregated");
   if ((before.default_kind == DefaultKind::kAutoIncrement) !=
@@ -58,11 +60,13 @@ Status CheckNewColumn(const ColumnSchema& column, ColumnId last_used_id) {
     return Fail(ErrorKind::kInvalid, "Column '{}' is new, but its id has been used before", column.name);
   }
   // The rows that are there would each need a value of their own.
-  if (column.default_kind == DefaultKind::kAutoIncrement) return Refuse(column, "adding an AUTO_INCREMENT column");
-  if (column.default_kind == DefaultKind::kUuid) return Refuse(column, "adding a column that defaults to uuid()");
+  if (column.default_kind == DefaultKind::kAutoIncrement)
+    return Refuse(column, "adding an AUTO_INCREMENT column");
+  if (column.default_kind == DefaultKind::kUuid)
+    return Refuse(column, "adding a column that defaults to uuid()");
   if (!column.nullable && IsNull(column.fill_value)) {
-    return Fail(ErrorKind::kInvalid, "Column '{}' is NOT NULL, so it needs a default for the rows that are there",
-                column.name);
+    return Fail(ErrorKind::kInvalid,
+                "Column '{}' is NOT NULL, so it needs a default for the rows that are there", column.name);
   }
   return {};
 }
@@ -114,7 +118,8 @@ Status CheckAlteration(const TableDefinition& before, const TableDefinition& aft
     return Fail(ErrorKind::kUnsupported,
                 "Changing a table's key, sort order, partitioning or distribution is not supported");
   }
-  if (std::tie(before.id, before.database_id, before.name) != std::tie(after.id, after.database_id, after.name)) {
+  if (std::tie(before.id, before.database_id, before.name) !=
+      std::tie(after.id, after.database_id, after.name)) {
     return Fail(ErrorKind::kInvalid, "Altering table '{}' cannot change its name or its id", before.name);
   }
   TRY(CheckNewTable(after));

@@ -11,8 +11,8 @@ namespace lechwe {
 // - Columns added, dropped, renamed, reordered, widened, or allowed NULL; other defaults and comments.
 // - Other properties, Bloom filter columns and table comment.
 // - Partitions dropped, renamed, or added with id 0.
-// Key, sort, partition and bucket columns stay as they are stored: only a length may grow. A new column has an id
-// that was never used, and a fill_value for older rows. `after` is in CheckNewTable's normal form.
+// Key, sort, partition and bucket columns stay as they are stored: only a length may grow. A new column has
+// an id that was never used, and a fill_value for older rows. `after` is in CheckNewTable's normal form.
 Status CheckAlteration(const TableDefinition& before, const TableDefinition& after);
 
 // These two keep the rest of the definition true to the change.

@@ -38,7 +38,8 @@ TEST(AlterationTest, AllowsWhatNeedsNoRewrite) {
 
 TEST(AlterationTest, RefusesWhatStoredRowsWouldContradict) {
   const auto refused = [](const char* text) { return FailsWith(ErrorKind::kUnsupported, text); };
-  EXPECT_THAT(Try([](auto& table) { table.schema.columns[2].type = {TypeKind::kSmallInt}; }), refused("widen"));
+  EXPECT_THAT(Try([](auto& table) { table.schema.columns[2].type = {TypeKind::kSmallInt}; }),
+              refused("widen"));
   EXPECT_THAT(Try([](auto& table) { table.schema.columns[0].type = {TypeKind::kDateTime}; }), refused("key"));
   EXPECT_THAT(Try([](auto& table) { table.schema.columns[2].nullable = false; }), refused("NOT NULL"));
   EXPECT_THAT(Try([](auto& table) { table.schema.columns[2].fill_value = {}; }), refused("older rows"));

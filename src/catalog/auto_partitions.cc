@@ -18,7 +18,9 @@ const Type& FirstPartitionType(const TableDefinition& table) {
   return table.schema.column(table.partition_columns.front()).type;
 }
 
-size_t MostPartitions(const TableDefinition& table) { return std::min(kMaxPartitions, kMaxTablets / table.buckets); }
+size_t MostPartitions(const TableDefinition& table) {
+  return std::min(kMaxPartitions, kMaxTablets / table.buckets);
+}
 
 bool CanStore(const ColumnSchema& column, const Value& value) {
   if (IsNull(value)) return column.nullable;
@@ -34,7 +36,8 @@ std::string NameForValues(const TableDefinition& table, const std::vector<Value>
   constexpr size_t kLongestStem = 50;
   std::string name = "p";
   for (size_t part = 0; part < values.size(); ++part) {
-    const std::string text = FormatValue(table.schema.column(table.partition_columns[part]).type, values[part]);
+    const std::string text =
+        FormatValue(table.schema.column(table.partition_columns[part]).type, values[part]);
     if (part > 0) name += '_';
     if (text.starts_with('-')) name += '_';
     for (const char c : text.substr(0, kLongestStem)) {

@@ -43,7 +43,9 @@ std::string Names(const TableDefinition& table) {
   return std::string(TrimSpaces(names));
 }
 
-int64_t Micros(std::string_view time) { return ValueAs<int64_t>(Must(ParseValue({TypeKind::kDateTime}, time))); }
+int64_t Micros(std::string_view time) {
+  return ValueAs<int64_t>(Must(ParseValue({TypeKind::kDateTime}, time)));
+}
 
 // Rolls it, and sees that doing so again would change nothing.
 std::string NamesAt(TableDefinition& table, std::string_view time) {
@@ -65,7 +67,8 @@ TEST(AutoPartitionsTest, PeriodsReachBothEndsOfTheCalendar) {
 TEST(AutoPartitionsTest, PeriodsGiveWayToPartitionsMadeByHand) {
   TableDefinition table = Partitioned(Partitioning::kByPeriod);
   table.partition_unit = TimeUnit::kYear;
-  table.partitions = {{.name = "P2024", .lower = {DateValue("2024-03-01")}, .upper = {DateValue("2024-04-01")}}};
+  table.partitions = {
+      {.name = "P2024", .lower = {DateValue("2024-03-01")}, .upper = {DateValue("2024-04-01")}}};
   EXPECT_EQ(Names(WithDays(table, {"2024-01-05", "2024-03-05", "2024-04-01"})), "p2024_2 P2024 p2024_3");
 }
 
@@ -73,10 +76,13 @@ TEST(AutoPartitionsTest, ValuesGetNamesOfTheirOwn) {
   TableDefinition table = Partitioned(Partitioning::kByValue);
   table.partition_columns = {1, 2};
   const Value day = DateValue("2022-04-01");
-  table = Must(WithKeys(table, {{day, "Houston"}, {day, "houston"}, {day, "a/é"}, {day, {}}, {day, "Houston"}}));
+  table =
+      Must(WithKeys(table, {{day, "Houston"}, {day, "houston"}, {day, "a/é"}, {day, {}}, {day, "Houston"}}));
   EXPECT_EQ(Names(table), "p20220401_NULL p20220401_Houston p20220401_a2fc3a9 p20220401_houston_2");
-  EXPECT_EQ(Must(WithKeys(table, {{day, std::string(80, 'x')}, {day, std::string(79, 'x')}})).partitions.size(), 6);
-  EXPECT_EQ(Must(WithKeys(table, {{day, std::string(81, 'x')}, {Int128{INT32_MAX}, "x"}})).partitions.size(), 4);
+  EXPECT_EQ(
+      Must(WithKeys(table, {{day, std::string(80, 'x')}, {day, std::string(79, 'x')}})).partitions.size(), 6);
+  EXPECT_EQ(Must(WithKeys(table, {{day, std::string(81, 'x')}, {Int128{INT32_MAX}, "x"}})).partitions.size(),
+            4);
 }
 
 TEST(AutoPartitionsTest, StopsAtTheLimits) {
@@ -117,7 +123,8 @@ TEST(AutoPartitionsTest, EveryWindowHoldsThePresentAllYear) {
 
 TEST(AutoPartitionsTest, TheWindowKeepsItsTimeZone) {
   for (const char* zone : {"Asia/Shanghai", "+08:00"}) {
-    TableDefinition table = Dynamic({{"time_unit", "day"}, {"end", "0"}, {"prefix", "d"}, {"time_zone", zone}});
+    TableDefinition table =
+        Dynamic({{"time_unit", "day"}, {"end", "0"}, {"prefix", "d"}, {"time_zone", zone}});
     EXPECT_EQ(NamesAt(table, "2024-01-01 15:59"), "d20240101");
     EXPECT_EQ(NamesAt(table, "2024-01-01 16:00"), "d20240101 d20240102");
   }

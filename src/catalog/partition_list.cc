@@ -40,7 +40,9 @@ bool IsTuple(const TableDefinition& table, const std::vector<Value>& values) {
 }
 
 Status CheckRange(const TableDefinition& table, const PartitionDefinition& partition) {
-  const auto is_bound = [&](const std::vector<Value>& bound) { return bound.empty() || IsTuple(table, bound); };
+  const auto is_bound = [&](const std::vector<Value>& bound) {
+    return bound.empty() || IsTuple(table, bound);
+  };
   if (!is_bound(partition.lower) || !is_bound(partition.upper) || !partition.values.empty()) {
     return Fail(ErrorKind::kInvalid, "Partition '{}': a bound needs one value for each partition column",
                 partition.name);

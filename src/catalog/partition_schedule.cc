@@ -82,7 +82,8 @@ Status ReadExpiry(const TableDefinition& table, const ColumnSchema& column, Part
 
 Status ReadZone(std::string_view name, PartitionSchedule& schedule) {
   if (name.starts_with('+') || name.starts_with('-')) {
-    if (const Result<Value> utc = ParseValue({TypeKind::kDateTime}, std::format("1970-01-01 00:00{}", name))) {
+    if (const Result<Value> utc =
+            ParseValue({TypeKind::kDateTime}, std::format("1970-01-01 00:00{}", name))) {
       schedule.zone_offset_micros = -ValueAs<int64_t>(*utc);
       return {};
     }
@@ -91,14 +92,17 @@ Status ReadZone(std::string_view name, PartitionSchedule& schedule) {
     schedule.zone = std::chrono::locate_zone(name);
     return {};
   } catch (const std::runtime_error&) {
-    return Fail(ErrorKind::kInvalid, "dynamic_partition.time_zone: unknown time zone {}", QuoteForMessage(name));
+    return Fail(ErrorKind::kInvalid, "dynamic_partition.time_zone: unknown time zone {}",
+                QuoteForMessage(name));
   }
 }
 
 Status ReadWindow(const TableDefinition& table, const ColumnSchema& column, PartitionSchedule& schedule) {
   constexpr size_t kMaxPrefix = 40;
   const auto text = [&](const std::string& name) { return TextProperty(table, "dynamic_partition." + name); };
-  const auto number = [&](const std::string& name) { return NumberProperty(table, "dynamic_partition." + name); };
+  const auto number = [&](const std::string& name) {
+    return NumberProperty(table, "dynamic_partition." + name);
+  };
   if (table.has_lists() || table.partition_columns.size() != 1) {
     return Fail(ErrorKind::kInvalid, "dynamic_partition needs range partitions on one column");
   }
@@ -118,11 +122,11 @@ Status ReadWindow(const TableDefinition& table, const ColumnSchema& column, Part
   PartitionSchedule::Window window{.period = {*unit}, .prefix = std::string(text("prefix").value_or("p"))};
   const auto is_plain = [](char c) { return c == '_' || IsDigit(c) || (c >= 'a' && c <= 'z'); };
   if (window.prefix.size() > kMaxPrefix || !std::ranges::all_of(LowerAscii(window.prefix), is_plain)) {
-    return Fail(ErrorKind::kInvalid, "dynamic_partition.prefix takes up to {} letters, digits and underscores",
-                kMaxPrefix);
+    return Fail(ErrorKind::kInvalid,
+                "dynamic_partition.prefix takes up to {} letters, digits and underscores", kMaxPrefix);
   }
-  window.period.first_day =
-      static_cast<int>(number(*unit == TimeUnit::kWeek ? "start_day_of_week" : "start_day_of_month").value_or(1));
+  window.period.first_day = static_cast<int>(
+      number(*unit == TimeUnit::kWeek ? "start_day_of_week" : "start_day_of_month").value_or(1));
   window.first_kept = number("start").value_or(INT32_MIN);
   window.first_made = std::max(window.first_kept, -number("history_partition_num").value_or(0));
   window.last_made = *end;
@@ -149,7 +153,8 @@ Result<std::optional<PartitionSchedule>> ReadPartitionSchedule(const TableDefini
   const auto asking = std::ranges::find_if(
       names, [&](std::string_view name) { return name.starts_with("partition_") || IsDynamic(table, name); });
   if (asking == names.end()) return std::nullopt;
-  if (table.partition_columns.empty() || !TickMicros(table.schema.column(table.partition_columns.front()).type)) {
+  if (table.partition_columns.empty() ||
+      !TickMicros(table.schema.column(table.partition_columns.front()).type)) {
     return Fail(ErrorKind::kUnsupported,
                 "The property '{}' is supported only where the first partition column is a DATE or DATETIME",
                 *asking);

@@ -31,7 +31,8 @@ struct PartitionSchedule {
     bool keeps_boundary = true;  // Whether a value of just that age stays.
   };
 
-  // The clock's time on the table's calendar, which is UTC's unless dynamic_partition.time_zone names another.
+  // The clock's time on the table's calendar, which is UTC's unless dynamic_partition.time_zone names
+  // another.
   int64_t LocalTime(int64_t now_micros) const;
 
   std::optional<Window> window;

@@ -56,13 +56,14 @@ uint32_t Partitioner::FindPartition(const CellAt& cell_at) const {
     return std::strong_ordering::equal;
   };
   if (table_.has_lists()) {
-    const auto found =
-        std::ranges::partition_point(listed_, [&](const ListEntry& entry) { return compare_with(*entry.values) > 0; });
+    const auto found = std::ranges::partition_point(
+        listed_, [&](const ListEntry& entry) { return compare_with(*entry.values) > 0; });
     return found != listed_.end() && compare_with(*found->values) == 0 ? found->partition : kNoTablet;
   }
-  const auto found = std::ranges::partition_point(table_.partitions, [&](const PartitionDefinition& partition) {
-    return !partition.upper.empty() && compare_with(partition.upper) >= 0;
-  });
+  const auto found =
+      std::ranges::partition_point(table_.partitions, [&](const PartitionDefinition& partition) {
+        return !partition.upper.empty() && compare_with(partition.upper) >= 0;
+      });
   const bool fits = found != table_.partitions.end() && compare_with(found->lower) >= 0;
   return fits ? found - table_.partitions.begin() : kNoTablet;
 }

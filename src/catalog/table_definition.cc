@@ -53,10 +53,12 @@ Status CheckSerial(const Schema& schema) {
   for (const ColumnSchema& column : schema.columns) {
     if (column.default_kind != DefaultKind::kAutoIncrement) continue;
     if (column.type.kind != TypeKind::kBigInt || column.nullable) {
-      return Fail(ErrorKind::kInvalid, "Column '{}': only a BIGINT NOT NULL can be AUTO_INCREMENT", column.name);
+      return Fail(ErrorKind::kInvalid, "Column '{}': only a BIGINT NOT NULL can be AUTO_INCREMENT",
+                  column.name);
     }
     if (std::exchange(has_serial, true)) {
-      return Fail(ErrorKind::kInvalid, "Column '{}': a table has at most one AUTO_INCREMENT column", column.name);
+      return Fail(ErrorKind::kInvalid, "Column '{}': a table has at most one AUTO_INCREMENT column",
+                  column.name);
     }
     if (schema.model == KeyModel::kAggregate) {
       return Fail(ErrorKind::kInvalid, "Column '{}': an AGGREGATE KEY table has no AUTO_INCREMENT column",
@@ -70,8 +72,8 @@ Status CheckMergeRule(const Schema& schema, const ColumnSchema& column) {
   if (column.merge_rule == MergeRule::kReplace) return {};
   if (schema.model != KeyModel::kAggregate || std::ranges::contains(schema.key, column.id) ||
       column.merge_rule == MergeRule::kKeep) {
-    return Fail(ErrorKind::kInvalid, "Column '{}': only the value columns of an AGGREGATE KEY table are aggregated",
-                column.name);
+    return Fail(ErrorKind::kInvalid,
+                "Column '{}': only the value columns of an AGGREGATE KEY table are aggregated", column.name);
   }
   const Type& type = column.type;
   if (column.merge_rule == MergeRule::kSum && !type.is_integer() && type.kind != TypeKind::kDecimal &&
@@ -158,7 +160,8 @@ Status TakeBloomColumns(TableDefinition& table) {
       const std::string_view name = TrimSpaces(std::string_view(part));
       const std::optional<size_t> position = schema.Find(name);
       if (!position) {
-        return Fail(ErrorKind::kInvalid, "bloom_filter_columns: the table has no column {}", QuoteForMessage(name));
+        return Fail(ErrorKind::kInvalid, "bloom_filter_columns: the table has no column {}",
+                    QuoteForMessage(name));
       }
       schema.bloom_columns.push_back(schema.columns[*position].id);
     }

@@ -53,7 +53,7 @@ struct TableDefinition {
   std::string name;
   std::string comment;
   Schema schema;
-  std::vector<ColumnId> partition_columns;          // Empty if the table is not partitioned.
+  std::vector<ColumnId> partition_columns;      // Empty if the table is not partitioned.
   std::vector<PartitionDefinition> partitions;  // By lower bound, or by first listed value.
   std::vector<ColumnId> hash_columns;           // Empty for random distribution.
   uint32_t buckets = 1;
@@ -62,13 +62,16 @@ struct TableDefinition {
   Timestamp history_start = 0;
   Partitioning partitioning = Partitioning::kRange;
   TimeUnit partition_unit = TimeUnit::kDay;  // With Partitioning::kByPeriod.
-  int64_t columns_altered_micros = 0;  // When ALTER TABLE last changed a column, if it has.
+  int64_t columns_altered_micros = 0;        // When ALTER TABLE last changed a column, if it has.
 
-  bool has_lists() const { return partitioning == Partitioning::kList || partitioning == Partitioning::kByValue; }
+  bool has_lists() const {
+    return partitioning == Partitioning::kList || partitioning == Partitioning::kByValue;
+  }
 
   auto Fields(this auto& self) {
     return std::tie(self.id, self.database_id, self.name, self.comment, self.schema, self.partition_columns,
-                    self.partitions, self.hash_columns, self.buckets, self.properties, self.history_start, self.partitioning, self.partition_unit, self.columns_altered_micros);
+                    self.partitions, self.hash_columns, self.buckets, self.properties, self.history_start,
+                    self.partitioning, self.partition_unit, self.columns_altered_micros);
   }
 };
 

@@ -10,7 +10,8 @@
 namespace lechwe {
 
 // Whether a table may have this property, whatever else it has. Those that tune StarRocks' own storage and
-// change no answer are kept too, so that pasted DDL runs and is shown again as it was. `name` is in lower case.
+// change no answer are kept too, so that pasted DDL runs and is shown again as it was. `name` is in lower
+// case.
 Status CheckTableProperty(std::string_view name, std::string_view value);
 
 // The rest require that the table's properties have passed that check.

@@ -23,9 +23,7 @@ struct ViewDefinition {
   std::vector<ViewColumn> columns;
   std::string query;  // It names the database of each table.
 
-  auto Fields(this auto& self) {
-    return std::tie(self.name, self.comment, self.columns, self.query);
-  }
+  auto Fields(this auto& self) { return std::tie(self.name, self.comment, self.columns, self.query); }
 };
 
 // All but the query's meaning, which only the SQL layer knows.

@@ -1,7 +1,7 @@
 #include "cli/inspect_command.h"
 
-#include "base/system_environment.h"
 #include "api/directory.h"
+#include "base/system_environment.h"
 #include "cli/output.h"
 #include "engine/inspect.h"
 

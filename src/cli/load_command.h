@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
 #include "api/directory.h"
+#include "base/error.h"
 #include "load/options.h"
 
 namespace lechwe {

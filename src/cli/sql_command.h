@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "base/error.h"
 #include "api/directory.h"
+#include "base/error.h"
 #include "cli/result_printer.h"
 
 namespace lechwe {

@@ -1,65 +1,31 @@
 #include "engine/database.h"
 
-#include <numeric>
-
-#include "base/parallel.h"
 #include "engine/journal.h"
-#include "tablet/tablet.h"
+#include "engine/maintenance.h"
+#include "engine/redefine.h"
+#include "engine/revise.h"
+#include "engine/row_writer.h"
 
 namespace lechwe {
 namespace {
 
-// Gives the partitions at `positions` new ids and new, empty tablets, whose first version it writes.
-Result<std::shared_ptr<const Table>> RenewPartitions(Journal& journal, Journal::Turn& turn,
-                                                     const DatabaseEntry& database, StoredTable stored,
-                                                     std::span<const size_t> positions,
-                                                     const Table* previous) {
-  const size_t buckets = stored.definition.buckets;
-  Id next_id = TRY(turn.NewIds(positions.size() * (1 + buckets)));
-  for (const size_t position : positions) {
-    PartitionDefinition& partition = stored.definition.partitions[position];
-    partition.id = next_id++;
-    partition.tablets.resize(buckets);
-    for (Id& tablet : partition.tablets) tablet = next_id++;
-  }
-  stored.versions.resize(stored.definition.partitions.size() * buckets);
-  const std::shared_ptr<const Table> table = MakeTable(database, stored, previous);
-  std::vector<TabletAt> tablets = table->tablets();
-  const Status created =
-      RunInParallel(journal.environment().executor, positions.size() * buckets, [&](size_t i) -> Status {
-        TabletAt& at = tablets[(positions[i / buckets] * buckets) + (i % buckets)];
-        at.version = TRY(at.tablet->Create());
-        return {};
-      });
-  if (!created) journal.volume().has_leftovers = true;
-  TRY(created);
-  return table->With(std::move(tablets));
+std::string Describe(Timestamp time) {
+  return FormatValue({TypeKind::kDateTime}, Int128{MicrosOf(time)}) + " UTC";
 }
 
-std::vector<size_t> AllPartitions(const TableDefinition& table) {
-  std::vector<size_t> positions(table.partitions.size());
-  std::ranges::iota(positions, 0);
-  return positions;
-}
-
-// A table that has its objects, and is not yet in the catalog.
-Result<std::shared_ptr<const Table>> PrepareTable(Journal& journal, Journal::Turn& turn,
-                                                  std::string_view database_name, TableDefinition table) {
-  const DatabaseEntry* database = TRY(turn.snapshot().FindDatabase(database_name));
-  if (database->tables.contains(table.name)) {
-    return Fail(ErrorKind::kAlreadyExists, "Table '{}.{}' already exists", database_name, table.name);
-  }
-  table = TRY(CheckNewTable(std::move(table)));
-  table.id = TRY(turn.NewIds(1));
-  table.database_id = database->id;
-  const std::vector<size_t> positions = AllPartitions(table);
-  return RenewPartitions(journal, turn, *database, {std::move(table)}, positions, nullptr);
+Result<std::unique_ptr<Load>> StartLoad(Journal& journal, LoadTarget target, LoadOptions options,
+                                        uint64_t buffer_bytes) {
+  TRY(FindPartitions(target.table->definition(), options.partitions));
+  target.transaction = TRY(journal.NewId());
+  return std::make_unique<Load>(journal, std::move(target), std::move(options), buffer_bytes);
 }
 
 }  // namespace
 
 Database::Database(std::unique_ptr<Journal> journal, const DatabaseOptions& options)
-    : journal_(std::move(journal)), options_(options) {}
+    : options_(options),
+      journal_(std::move(journal)),
+      maintenance_(std::make_unique<Maintenance>(*journal_, options)) {}
 
 Database::~Database() = default;
 
@@ -70,68 +36,109 @@ Result<std::unique_ptr<Database>> Database::Open(const Environment& environment,
   return std::unique_ptr<Database>(new Database(std::move(journal), options));
 }
 
-Status Database::Close() { return journal_->Close(); }
+Status Database::Close() { return maintenance_->Close(); }
 
-std::shared_ptr<const Snapshot> Database::Pin() const { return journal_->Pin(); }
+std::shared_ptr<const Snapshot> Database::Pin() const { return journal_->present().Pin(); }
 
-Status Database::CreateDatabase(std::string_view name) {
-  TRY(CheckDatabaseName(name));
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  if (turn.snapshot().FindDatabase(name)) {
-    return Fail(ErrorKind::kAlreadyExists, "Database '{}' already exists", name);
-  }
-  const Id id = TRY(turn.NewIds(1));
-  return turn.Record(record::CreateDatabase{id, std::string(name)});
+Result<std::shared_ptr<const Table>> Database::PinTable(std::string_view database,
+                                                        std::string_view table) const {
+  return journal_->present().PinTable(database, table);
 }
 
-Status Database::DropDatabase(std::string_view name) {
-  if (name == kDefaultDatabase) {
-    return Fail(ErrorKind::kInvalid, "Database '{}' cannot be dropped: sessions begin in it", name);
-  }
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  TRY(turn.snapshot().FindDatabase(name));
-  return turn.Record(record::DropDatabase{std::string(name)});
+Result<Timestamp> Database::Now() { return journal_->Now(); }
+
+Result<std::shared_ptr<const Table>> Database::TableAsOf(std::string_view database, std::string_view table,
+                                                         Timestamp time) {
+  TRY(PinTable(database, table));
+  const auto place = [&] {
+    return std::format("Cannot read '{}.{}' as of {}", database, table, Describe(time));
+  };
+  if (const Result<Timestamp> reached = journal_->Reach(time); !reached)
+    return FailAt(place(), reached.error());
+  const std::shared_ptr<const Table> present = TRY(PinTable(database, table));
+  const TableDefinition& definition = present->definition();
+  const Timestamp start = std::max(definition.history_start, journal_->Horizon(definition));
+  if (time < start)
+    return Fail(ErrorKind::kInvalid, "{}: its history begins at {}", place(), Describe(start));
+  return present->At(time);
 }
 
-Status Database::CreateTable(std::string_view database, TableDefinition table) {
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  const std::shared_ptr<const Table> prepared =
-      TRY(PrepareTable(*journal_, turn, database, std::move(table)));
-  return turn.Record(record::PutTable{std::string(database), ToStored(*prepared)});
+Result<bool> Database::Get(std::string_view database, std::string_view table, std::span<const Value> key,
+                           PackedRow& row) const {
+  return TRY(PinTable(database, table))->Get(key, row);
 }
 
-Status Database::DropTable(std::string_view database, std::string_view table) {
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  TRY(turn.snapshot().FindTable(database, table));
-  return turn.Record(record::DropTable{std::string(database), std::string(table)});
+Result<WriteOutcome> Database::Write(std::string_view database, std::string_view table, RowChanges changes) {
+  TRY(maintenance_->MakeRoom());
+  return WriteRows(*journal_, database, table, std::move(changes));
 }
 
-Status Database::TruncateTable(std::string_view database, std::string_view table,
-                               std::span<const std::string> partitions) {
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  const std::shared_ptr<const Table> current = TRY(turn.snapshot().FindTable(database, table));
-  const std::vector<size_t> positions = partitions.empty()
-                                            ? AllPartitions(current->definition())
-                                            : TRY(FindPartitions(current->definition(), partitions));
-  const DatabaseEntry* entry = TRY(turn.snapshot().FindDatabase(database));
-  const auto emptied =
-      TRY(RenewPartitions(*journal_, turn, *entry, ToStored(*current), positions, current.get()));
-  return turn.Record(record::PutTable{std::string(database), ToStored(*emptied)});
-}
-
-Result<std::unique_ptr<Load>> Database::BeginLoad(std::string_view database, std::string_view table) {
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  Load::Target target{std::string(database), TRY(turn.snapshot().FindTable(database, table)), false};
-  const Id transaction = TRY(turn.NewIds(1));
-  return std::make_unique<Load>(*journal_, std::move(target), transaction, options_.load_buffer_bytes);
+Result<std::unique_ptr<Load>> Database::BeginLoad(std::string_view database, std::string_view table,
+                                                  LoadOptions options) {
+  TRY(maintenance_->MakeRoom());
+  return StartLoad(*journal_, {TRY(PinTable(database, table))}, std::move(options),
+                   options_.load_buffer_bytes);
 }
 
 Result<std::unique_ptr<Load>> Database::BeginCreateAndLoad(std::string_view database, TableDefinition table) {
-  Journal::Turn turn = TRY(journal_->TakeTurn());
-  Load::Target target{std::string(database), TRY(PrepareTable(*journal_, turn, database, std::move(table))),
-                      true};
-  const Id transaction = TRY(turn.NewIds(1));
-  return std::make_unique<Load>(*journal_, std::move(target), transaction, options_.load_buffer_bytes);
+  std::optional<Journal::Turn> turn = TRY(journal_->TakeTurn());
+  LoadTarget target{.table = TRY(PrepareTable(*journal_, *turn, database, std::move(table))), .is_new = true};
+  turn.reset();
+  return StartLoad(*journal_, std::move(target), {}, options_.load_buffer_bytes);
 }
+
+Result<LoadSummary> Database::Rewrite(std::string_view database, std::string_view table,
+                                      const LoadOptions& options, const std::function<Status(Load&)>& fill) {
+  TRY(maintenance_->MakeRoom());
+  std::shared_ptr<const Table> pinned = TRY(PinTable(database, table));
+  const std::shared_ptr<TableCore> core = pinned->core();
+  const bool has_keys = pinned->definition().schema.has_unique_key();
+  if (has_keys && !options.overwrites) {
+    const auto load = TRY(StartLoad(*journal_, {.table = pinned, .read_time = pinned->time()}, options,
+                                    options_.load_buffer_bytes));
+    TRY(fill(*load));
+    Result<LoadSummary> summary = load->Commit();
+    if (summary || summary.error().kind != ErrorKind::kBusy) return summary;
+  }
+
+  const std::scoped_lock writing(core->writing);
+  std::unique_lock publishing(core->publishing, std::defer_lock);
+  if (!has_keys) {
+    // Rows without a key are known by their places, so they must have some, and keep them.
+    publishing.lock();
+    TRY(FlushTable(*journal_, *core));
+  }
+  const std::shared_ptr<const Table> latest = TRY(LatestTable(*journal_, *core));
+  if (!latest) return FailAsDropped(*pinned);
+  pinned.reset();
+  const auto load = TRY(StartLoad(*journal_, {latest}, options, options_.load_buffer_bytes));
+  TRY(fill(*load));
+  // Renaming takes the `writing` lock, so if the name is still this table's then `fill` has read this table.
+  if (TRY(PinTable(database, table))->core() != core) return FailAsDropped(*latest);
+  return load->Commit();
+}
+
+Status Database::Flush(std::string_view database, std::string_view table) {
+  const std::shared_ptr<TableCore> core = TRY(PinTable(database, table))->core();
+  TRY(FlushTable(*journal_, *core));
+  return journal_->CollectGarbage();
+}
+
+Status Database::Compact(std::string_view database, std::string_view table,
+                         std::span<const std::string> partitions) {
+  const std::shared_ptr<TableCore> core = TRY(PinTable(database, table))->core();
+  TRY(FlushTable(*journal_, *core));
+  TRY(maintenance_->compactor().RunFull(*core, partitions));
+  return journal_->CollectGarbage();
+}
+
+Status Database::Vacuum() {
+  TRY(journal_->TakeTurn());
+  return maintenance_->Vacuum();
+}
+
+Status Database::Maintain() { return maintenance_->Maintain(); }
+
+std::vector<CompactionStatus> Database::Compactions() const { return maintenance_->compactor().History(); }
 
 }  // namespace lechwe

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,19 +12,16 @@
 #include "base/error.h"
 #include "catalog/table_definition.h"
 #include "engine/load.h"
+#include "engine/options.h"
+#include "engine/row_changes.h"
 #include "engine/snapshot.h"
 
 namespace lechwe {
 
 class Journal;
+class Maintenance;
 
 inline constexpr std::string_view kDefaultDatabase = "default";
-
-struct DatabaseOptions {
-  bool read_only = false;
-  uint64_t cache_bytes = uint64_t{1} << 30;          // For encoded pages.
-  uint64_t load_buffer_bytes = uint64_t{512} << 20;  // For the rows that one load has not yet written.
-};
 
 // One open directory. Thread-safe. Every change is durable when its call returns, and is whole or absent
 // after a crash. Names of databases and tables are case-sensitive.
@@ -35,31 +33,78 @@ class Database {
                                                 const DatabaseOptions& options = {});
   ~Database();
 
-  // Writes a checkpoint, so that the next open replays nothing. Skipping it loses no data. No change may
-  // follow it.
+  // Does a bounded share of the upkeep that is due, and leaves little for the next open to replay. Skipping
+  // it loses no data. No change may follow it.
   Status Close();
 
   // The present state, which never changes under its holder. Release it before the Database.
   std::shared_ptr<const Snapshot> Pin() const;
+  // The same for one table, which is cheaper where there are many.
+  Result<std::shared_ptr<const Table>> PinTable(std::string_view database, std::string_view table) const;
+
+  // A time after every acknowledged change and before every later one. It stays readable for a whole history.
+  Result<Timestamp> Now();
+  // The rows as they were at `time`, under today's definition. kInvalid if that is in the future, or before
+  // the table's history.
+  Result<std::shared_ptr<const Table>> TableAsOf(std::string_view database, std::string_view table,
+                                                 Timestamp time);
+
+  // `key` has a value for each key column, in the key's order. False if no row has it.
+  Result<bool> Get(std::string_view database, std::string_view table, std::span<const Value> key,
+                   PackedRow& row) const;
+  // Rows fail one by one; an error of the whole call means that none was applied. Concurrent calls share
+  // syncs.
+  Result<WriteOutcome> Write(std::string_view database, std::string_view table, RowChanges changes);
+
+  Result<std::unique_ptr<Load>> BeginLoad(std::string_view database, std::string_view table,
+                                          LoadOptions options = {});
+  // The table appears, with its rows, when the load commits.
+  Result<std::unique_ptr<Load>> BeginCreateAndLoad(std::string_view database, TableDefinition table);
+
+  // For a change that depends on what the table holds. `fill` pins a snapshot, and gives the load rows to add
+  // and remove; then this commits it. If one of those rows has changed meanwhile, `fill` is called once more,
+  // with a new load, while the table's other writers wait. So no update is lost.
+  Result<LoadSummary> Rewrite(std::string_view database, std::string_view table, const LoadOptions& options,
+                              const std::function<Status(Load&)>& fill);
 
   // These give kAlreadyExists or kNotFound for the name, as IF [NOT] EXISTS needs.
   Status CreateDatabase(std::string_view name);
   Status DropDatabase(std::string_view name);
   Status CreateTable(std::string_view database, TableDefinition table);
   Status DropTable(std::string_view database, std::string_view table);
+  Status RenameTable(std::string_view database, std::string_view table, std::string_view new_name);
+  Status SwapTables(std::string_view database, std::string_view first, std::string_view second);
+  // Tables and views share their names.
+  Status CreateView(std::string_view database, ViewDefinition view, bool may_replace);
+  Status DropView(std::string_view database, std::string_view view);
+
+  // Gives the table the definition that `alter` makes of its present one, if CheckAlteration allows it. No
+  // stored row is rewritten. Partitions without an id are made, and those that are left out are dropped.
+  Status AlterTable(std::string_view database, std::string_view table,
+                    const std::function<Result<TableDefinition>(TableDefinition)>& alter);
   // Empties the named partitions, or all if none is named. They start again at version 1.
   Status TruncateTable(std::string_view database, std::string_view table,
                        std::span<const std::string> partitions);
 
-  Result<std::unique_ptr<Load>> BeginLoad(std::string_view database, std::string_view table);
-  // The table appears, with its rows, when the load commits.
-  Result<std::unique_ptr<Load>> BeginCreateAndLoad(std::string_view database, TableDefinition table);
+  // Upkeep happens by itself. These do it at once, and return when it is done.
+  Status Flush(std::string_view database, std::string_view table);
+  // Flushes, and merges all the segments of the named partitions, or of all.
+  Status Compact(std::string_view database, std::string_view table,
+                 std::span<const std::string> partitions = {});
+  // Drops expired history and partitions, and deletes every object that nothing needs.
+  Status Vacuum();
+  // All that is due now, as the background would. For simulations, which have none.
+  Status Maintain();
+
+  // Those that are running, and the latest that have ended. Oldest first.
+  std::vector<CompactionStatus> Compactions() const;
 
  private:
   Database(std::unique_ptr<Journal> journal, const DatabaseOptions& options);
 
-  const std::unique_ptr<Journal> journal_;
   const DatabaseOptions options_;
+  const std::unique_ptr<Journal> journal_;
+  const std::unique_ptr<Maintenance> maintenance_;
 };
 
 }  // namespace lechwe

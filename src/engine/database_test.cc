@@ -3,7 +3,7 @@
 
 #include "engine/testing.h"
 #include "lake/object_names.h"
-#include "tablet/tablet.h"
+#include "tablet/tablet_state.h"
 
 namespace lechwe {
 namespace {
@@ -29,7 +29,7 @@ class DatabaseTest : public testing::Test {
   std::vector<uint64_t> Versions() {
     std::vector<uint64_t> versions;
     const std::shared_ptr<const Table> current = table();
-    for (const TabletAt& tablet : current->tablets()) versions.push_back(tablet.version.number);
+    for (const auto& tablet : current->tablets()) versions.push_back(tablet->version_ref().number);
     return versions;
   }
 
@@ -44,12 +44,12 @@ TEST_F(DatabaseTest, ALoadPublishesOneVersionOfEachTabletThatItTouches) {
   EXPECT_THAT(Files(".dat"),
               ElementsAre(ContainsRegex(
                   "^db/store/[-0-9a-f]{36}/db10001/10002/10003/data/0000000000002717_[-0-9a-f]{36}.dat$")));
-  EXPECT_THAT(Files(".meta")[1], testing::EndsWith("/10003/meta/0000000000002714_0000000000000002.meta"));
+  EXPECT_THAT(Files(".meta")[0], testing::EndsWith("/10003/meta/0000000000002714_0000000000000002.meta"));
   EXPECT_THAT(Files(".log"), ElementsAre());
 }
 
 TEST_F(DatabaseTest, AVersionNumberThatIsTakenIsSkipped) {
-  const Tablet& tablet = *table()->tablets()[0].tablet;
+  const Tablet& tablet = *table()->tablets()[0]->tablet();
   Must(tablet.folder()->Create(MetadataName(tablet.id(), 2), "left by a publish that failed"));
   Must(LoadRows(*database_, "t", {Note(1, "a")}));
   EXPECT_THAT(Versions(), ElementsAre(3, 1));
@@ -59,7 +59,7 @@ TEST_F(DatabaseTest, AVersionNumberThatIsTakenIsSkipped) {
 TEST_F(DatabaseTest, CommitTimesRiseAcrossRestartsWhenTheClockGoesBack) {
   const auto load_and_time = [&] {
     Must(LoadRows(*database_, "t", {Note(1, "a")}));
-    return Must(table()->tablets()[0].Read())->metadata.commit_time;
+    return Must(table()->tablets()[0]->version())->metadata.commit_time;
   };
   const Timestamp first = load_and_time();
   EXPECT_EQ(MicrosOf(first), machine_.clock().NowMicros());
@@ -89,6 +89,7 @@ TEST_F(DatabaseTest, ADroppedTableStaysForItsLastReader) {
   Must(database_->DropTable(kDefaultDatabase, "t"));
   EXPECT_TRUE(Must(ScanRows(*held)) == std::vector<Row>{Note(1, "a")});
   held.reset();
+  Must(database_->Vacuum());
   EXPECT_THAT(FilesUnder(machine_.disk(), "db/store"), ElementsAre());
 }
 
@@ -134,7 +135,7 @@ TEST_F(DatabaseTest, RoutingNamesEachBadRowsColumnAndCause) {
                                   "2 1: the value has 9 bytes, which is too long for varchar(8)",
                                   "3 1: the value is not valid UTF-8", "4 1: the value is not valid UTF-8"));
   ASSERT_EQ(routed.by_tablet.size(), 1);
-  EXPECT_EQ(routed.by_tablet[0].first, 1);
+  EXPECT_EQ(routed.by_tablet[0].first, table()->tablets()[1]->tablet());
 }
 
 TEST_F(DatabaseTest, ScansPrunePartitionsAndSegments) {
@@ -153,7 +154,8 @@ TEST_F(DatabaseTest, SmallLoadsAreMergedSoThatVersionsStaySmall) {
     const Row row = Note(id, std::to_string(step));
     EXPECT_EQ(Must(LoadRows(*database_, "t", {row})).replaced, expected.count(id));
     expected[id] = row;
-    const TabletMetadata metadata = Must(table()->tablets()[0].Read())->metadata;
+    Must(database_->Maintain());
+    const TabletMetadata metadata = Must(table()->tablets()[0]->version())->metadata;
     ASSERT_LE(metadata.segments.size() + metadata.deltas.size(), 30);
     expect_rows();
     if (step % 90 != 89) continue;
@@ -161,7 +163,7 @@ TEST_F(DatabaseTest, SmallLoadsAreMergedSoThatVersionsStaySmall) {
     machine_.disk().Crash();
     database_ = Must(Database::Open(machine_.get(), "db"));
     expect_rows();
-    EXPECT_EQ(Files(".meta").size(), metadata.version - metadata.compact_version + 2);
+    EXPECT_EQ(Files(".meta").size(), 2);
   }
 }
 
@@ -185,6 +187,7 @@ TEST_F(DatabaseTest, ALongLogIsCutBehindACheckpoint) {
     wordy.name = std::to_string(i);
     Must(database_->CreateTable(kDefaultDatabase, wordy));
   }
+  Must(database_->Maintain());
   EXPECT_EQ(Files(".checkpoint").size(), 1);
   database_.reset();
   machine_.disk().Crash();

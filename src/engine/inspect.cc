@@ -119,7 +119,7 @@ std::string Describe(const Checkpoint& checkpoint) {
   std::string text = std::format("Checkpoint\nTime: {}\n", FormatTime(checkpoint.time));
   for (const StoredDatabase& database : checkpoint.databases) {
     text += std::format("Database {}: {}\n", database.id, QuoteForMessage(database.name));
-    for (const auto& [table, versions] : database.tables) {
+    for (const auto& [table, versions, last_serial] : database.tables) {
       text += std::format("  Table {}: {}\n", table.id, QuoteForMessage(table.name));
       auto version = versions.begin();
       for (const PartitionDefinition& partition : table.partitions) {

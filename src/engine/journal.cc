@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "base/parallel.h"
+#include "base/time_units.h"
 #include "base/uuid.h"
+#include "engine/staged_load.h"
 #include "engine/sweep.h"
 #include "lake/object_names.h"
-#include "tablet/tablet.h"
 
 namespace lechwe {
 namespace {
@@ -17,7 +17,9 @@ constexpr const char* kLogFolder = "wal";
 constexpr const char* kStoreFolder = "store";
 
 constexpr size_t kIdsReservedAhead = 1000;
-constexpr uint64_t kLogBytesForCheckpoint = 16 << 20;
+// Set aside with a load's commit, so that even a full disk can record that it was given up.
+constexpr uint64_t kRoomForAbort = 256;
+constexpr int64_t kReaderGraceMicros = int64_t{30} * 60 * kMicrosPerSecond;
 constexpr int kReadOnlyAttempts = 20;
 
 }  // namespace
@@ -34,6 +36,8 @@ bool IsPartOfADatabase(Disk& disk, const Path& file) {
 Journal::Journal(const Environment& environment, const Path& directory, uint64_t cache_bytes)
     : environment_(environment),
       directory_(directory),
+      opened_micros_(environment.clock.NowMicros()),
+      opened_steady_micros_(environment.clock.SteadyMicros()),
       store_(environment.disk, directory / kStoreFolder),
       cache_(cache_bytes),
       state_(std::make_unique<State>(volume_)) {}
@@ -41,29 +45,38 @@ Journal::Journal(const Environment& environment, const Path& directory, uint64_t
 Result<std::unique_ptr<Journal>> Journal::Open(const Environment& environment, const Path& directory,
                                                bool read_only, uint64_t cache_bytes) {
   std::unique_ptr<Journal> journal(new Journal(environment, directory, cache_bytes));
+  journal->is_read_only_ = read_only;
   TRY(read_only ? journal->OpenToRead() : journal->OpenToWrite());
   journal->ShowState();
   return journal;
 }
 
 Status Journal::Replay(LogIndex index, std::string_view bytes) {
-  const Result<State::Dropped> applied =
-      Decode<Record>(bytes).and_then([&](const Record& record) { return state_->Apply(index, record); });
-  if (applied) return {};
-  return FailAt(std::format("{}, record {}", (directory_ / kLogFolder).string(), index), applied.error());
+  const Result<State::Effects> applied =
+      Decode<Record>(bytes).and_then([&](Record record) { return state_->Apply(index, std::move(record)); });
+  if (!applied) {
+    return FailAt(std::format("{}, record {}", (directory_ / kLogFolder).string(), index), applied.error());
+  }
+  last_ticket_ = {index, state_->time()};
+  return {};
 }
 
 Status Journal::OpenToRead() {
+  const auto no_database = Fail(ErrorKind::kNotFound, "{} holds no database", directory_.string());
+  // Before the log is read, so that the writer keeps all that it names.
+  auto share = environment_.disk.Share(directory_ / kLogFolder);
+  if (!share && share.error().kind == ErrorKind::kNotFound) return no_database;
+  lock_ = TRY(std::move(share));
   Status replayed;
   for (int attempt = 0; attempt < kReadOnlyAttempts; ++attempt) {
     state_ = std::make_unique<State>(volume_);
     replayed = WriteAheadLog::Replay(environment_.disk, directory_ / kLogFolder,
                                      std::bind_front(&Journal::Replay, this));
-    // A writer that restarts its log meanwhile deletes the old one, and the checkpoint that it began with.
-    if (replayed || (state_->is_started() && replayed.error().kind != ErrorKind::kBusy)) break;
+    // A writer that restarts its log meanwhile deletes the checkpoint that the old one began with.
+    if (replayed || state_->is_started()) break;
   }
   TRY(replayed);
-  if (!state_->is_started()) return Fail(ErrorKind::kNotFound, "{} holds no database", directory_.string());
+  if (!state_->is_started()) return no_database;
   return {};
 }
 
@@ -74,9 +87,12 @@ Status Journal::OpenToWrite() {
       WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
   if (!state_->is_started()) TRY(StartNewDatabase());
   next_id_ = state_->id_limit();
-  if (!state_->start().is_tidy || state_->has_changed_since_start()) TRY(SweepLeftovers(*state_));
-  if (state_->pending()) TRY(FinishPendingLoad());
-  return {};
+  if (const std::optional<PendingLoad>& load = state_->pending()) {
+    TRY(FinishPendingLoad(StagedLoad::Prepare(environment_, *load->table, load->commit, /*horizon=*/0)));
+  }
+  if (TRY(IsTidy())) return {};
+  for (ObjectInfo& leftover : TRY(FindLeftovers(*state_))) volume_.garbage.Add(std::move(leftover.name));
+  return CollectGarbage();
 }
 
 Status Journal::StartNewDatabase() {
@@ -87,94 +103,154 @@ Status Journal::StartNewDatabase() {
   return Append(record::Start{.cluster = NewUuid(environment_.random), .is_tidy = true});
 }
 
-std::shared_ptr<const Snapshot> Journal::Pin() const {
-  const std::scoped_lock lock(shown_mutex_);
-  return shown_;
+Result<bool> Journal::IsTidy() {
+  if (!state_->start().is_tidy || state_->has_changed_since_start()) return false;
+  // The previous checkpoint is deleted after the log has called the store tidy.
+  return TRY(store_.List(state_->root().NameOf(kCheckpointFolder))).size() <= 1;
 }
 
-void Journal::ShowState() {
-  auto snapshot = std::make_shared<const Snapshot>(state_->snapshot());
-  const std::scoped_lock lock(shown_mutex_);
-  // Releasing the old one may delete files, which is done once readers can go on.
-  std::swap(shown_, snapshot);
-}
-
-Status Journal::Append(Change change) {
-  const Record record{NextTimestamp(environment_.clock, state_->time()), std::move(change)};
-  const Buffer bytes = Encode(record);
-  const bool restarts = std::holds_alternative<record::Start>(record.change) && state_->is_started();
-  const LogIndex index = TRY(restarts ? log_->Restart(bytes.view()) : log_->Append(bytes.view()));
-  const Result<State::Dropped> dropped = state_->Apply(index, record);
-  CHECK(dropped.has_value());
-  for (const std::shared_ptr<Folder>& folder : *dropped) folder->Condemn();
-  return {};
-}
-
-Result<uint64_t> Journal::FinishPendingLoad() {
-  CHECK(state_->pending().has_value());
-  const PendingLoad load = *state_->pending();
-  const std::vector<record::LoadedTablet>& loaded = load.commit.tablets;
-  std::vector<Publication> publications(loaded.size());
-  const Status published = RunInParallel(environment_.executor, loaded.size(), [&](size_t i) -> Status {
-    const TabletAt& base = load.table->tablets()[loaded[i].number];
-    const CommittedLoad committed{load.commit.transaction, loaded[i].log_checksum, load.time, load.log_index};
-    publications[i] = TRY(
-        base.tablet->Publish(load.table->definition().schema, base.version, committed, environment_.random));
-    return {};
-  });
-  if (!published) {
-    volume_.has_leftovers = true;
-    TRY(Append(record::AbortLoad{}));
-    return FailAt(std::format("The load into '{}.{}' was given up", load.commit.database, load.commit.table),
-                  published.error());
+Status Journal::CheckWritable() const {
+  if (!log_) return Fail(ErrorKind::kInvalid, "{} is open for reading only", directory_.string());
+  TRY(log_->health());
+  if (state_->pending()) {
+    return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
   }
-
-  record::PublishLoad publish;
-  uint64_t replaced = 0;
-  for (const Publication& publication : publications) {
-    publish.versions.push_back(publication.version);
-    replaced += publication.replaced_rows;
-  }
-  TRY(Append(std::move(publish)));
-  for (const record::LoadedTablet& entry : loaded) {
-    const Tablet& tablet = *load.table->tablets()[entry.number].tablet;
-    tablet.folder()->Discard(TransactionLogName(tablet.id(), load.commit.transaction));
-  }
-  return replaced;
-}
-
-Status Journal::WriteCheckpoint(bool is_last) {
-  Checkpoint checkpoint = state_->ToCheckpoint();
-  if (is_last) checkpoint.id_limit = next_id_;
-  const record::Start previous = state_->start();
-  record::Start start{.cluster = previous.cluster, .checkpoint = previous.checkpoint};
-  Result<uint32_t> checksum;
-  do {
-    checksum = state_->root().CreateSealed(CheckpointName(++start.checkpoint), checkpoint);
-    if (!checksum) volume_.has_leftovers = true;
-  } while (!checksum && checksum.error().kind == ErrorKind::kAlreadyExists);
-  start.checksum = TRY(checksum);
-  start.is_tidy = is_last && !volume_.has_leftovers;
-  TRY(Append(start));
-  if (previous.checkpoint > 0) state_->root().Discard(CheckpointName(previous.checkpoint));
   return {};
 }
 
 Result<Journal::Turn> Journal::TakeTurn() {
   Turn turn(*this);
-  if (!log_) return Fail(ErrorKind::kInvalid, "{} is open for reading only", directory_.string());
-  if (state_->pending()) {
-    return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
-  }
-  if (log_->bytes() > kLogBytesForCheckpoint) TRY(WriteCheckpoint(false));
+  TRY(CheckWritable());
   return turn;
+}
+
+void Journal::ShowState() {
+  uint64_t bytes = 0;
+  for (const auto& table : state_->snapshot().AllTables()) bytes += table->UnflushedBytes();
+  unflushed_bytes_ = bytes;
+  const std::optional<PendingLoad>& pending = state_->pending();
+  present_.Show(state_->snapshot(), pending ? pending->time - 1 : state_->time());
+}
+
+Result<Journal::Ticket> Journal::Enqueue(Record record) {
+  Buffer bytes = Encode(record);
+  TRY(log_->MakeRoom(bytes.size()));
+  last_ticket_ = {TRY(log_->Enqueue(std::move(bytes))), record.time};
+  const Result<State::Effects> effects = state_->Apply(last_ticket_.index, std::move(record));
+  CHECK(effects.has_value());
+  unflushed_bytes_ += effects->added_bytes;
+  return last_ticket_;
+}
+
+Status Journal::Await(Ticket ticket) {
+  if (ticket.time <= present_.time()) return {};
+  TRY(log_->Await(ticket.index));
+  present_.Advance(ticket.time);
+  return {};
+}
+
+Status Journal::Append(Change change, std::span<const Publication> published) {
+  Record record{NextTime(), std::move(change)};
+  Buffer bytes = Encode(record);
+  LogIndex index = 0;
+  if (std::holds_alternative<record::Start>(record.change) && state_->is_started()) {
+    index = TRY(log_->Restart(bytes.view()));
+  } else {
+    TRY(log_->MakeRoom(bytes.size() +
+                       (std::holds_alternative<record::CommitLoad>(record.change) ? kRoomForAbort : 0)));
+    index = TRY(log_->Enqueue(std::move(bytes)));
+    // From here on the record may count, whatever we are told.
+    for (const Publication& publication : published) {
+      for (const auto& object : publication.version->Objects()) object->Keep();
+    }
+    TRY(log_->Await(index));
+  }
+  last_ticket_ = {index, record.time};
+  const Result<State::Effects> effects = state_->Apply(index, std::move(record), published);
+  CHECK(effects.has_value());
+  for (const std::shared_ptr<Folder>& folder : effects->dropped) folder->Condemn();
+  for (const Publication& publication : published) {
+    for (const auto& object : publication.superseded) object->Condemn();
+  }
+  return {};
+}
+
+Status Journal::FinishPendingLoad(Result<StagedLoad> staged) {
+  CHECK(state_->pending().has_value());
+  const PendingLoad load = *state_->pending();
+  const Status published = [&]() -> Status {
+    const std::vector<Publication> publications =
+        TRY(TRY(std::move(staged)).Write(load.time, load.log_index));
+    record::PublishLoad publish;
+    for (const Publication& publication : publications) publish.versions.push_back(publication.ref);
+    return Append(std::move(publish), publications);
+  }();
+  if (published) return {};
+  TRY(Append(record::AbortLoad{}));
+  return FailAt(std::format("The load into '{}.{}' was given up", load.commit.database, load.commit.table),
+                published.error());
+}
+
+Status Journal::WriteCheckpoint(bool is_last) {
+  Checkpoint checkpoint = state_->ToCheckpoint();
+  if (is_last) checkpoint.id_limit = next_id_;
+  const uint64_t previous = state_->start().checkpoint;
+  Result<uint32_t> checksum;
+  do {
+    last_checkpoint_ = std::max(last_checkpoint_, previous) + 1;
+    checksum = state_->root().CreateSealed(CheckpointName(last_checkpoint_), checkpoint);
+    if (!checksum) volume_.has_leftovers = true;
+  } while (!checksum && checksum.error().kind == ErrorKind::kAlreadyExists);
+  const bool is_tidy = is_last && !volume_.has_leftovers && volume_.condemned == 0 && volume_.garbage.empty();
+  const Status started = Append(record::Start{state_->start().cluster, last_checkpoint_, TRY(checksum),
+                                              is_tidy, state_->UnflushedWrites()});
+  if (!started && log_->health()) state_->root().Discard(CheckpointName(last_checkpoint_));
+  TRY(Status(started));
+  present_.Advance(state_->time());
+  if (previous > 0) state_->root().Discard(CheckpointName(previous));
+  return {};
+}
+
+Result<Timestamp> Journal::Reach(Timestamp time) {
+  if (const Timestamp visible = present_.time(); time <= visible) return visible;
+  if (MicrosOf(time) > environment_.clock.NowMicros())
+    return Fail(ErrorKind::kInvalid, "it is in the future");
+  if (is_read_only_) {
+    if (MicrosOf(time) <= opened_micros_) return time;
+    return Fail(ErrorKind::kInvalid, "it is after the database was opened for reading only: open it again");
+  }
+  std::optional<Turn> turn = TRY(TakeTurn());
+  const Ticket ticket =
+      time <= last_ticket_.time ? last_ticket_ : TRY(Enqueue({std::max(time, NextTime()), record::Tick{}}));
+  turn.reset();
+  TRY(Await(ticket));
+  return ticket.time;
+}
+
+Result<Timestamp> Journal::Now() {
+  return Reach(TimestampAt(is_read_only_ ? opened_micros_ : environment_.clock.NowMicros()));
+}
+
+int64_t Journal::TrustedMicros() const {
+  const int64_t elapsed = environment_.clock.SteadyMicros() - opened_steady_micros_;
+  // A hundredth more, so that honest corrections are made up for in the end.
+  return std::min(environment_.clock.NowMicros(), opened_micros_ + elapsed + (elapsed / 100));
+}
+
+Status Journal::CollectGarbage() {
+  Status collected = volume_.garbage.Collect(store_, environment_.clock.SteadyMicros(), [this] {
+    return environment_.disk.IsShared(directory_ / kLogFolder).value_or(true) ? kReaderGraceMicros : 0;
+  });
+  if (!collected) volume_.has_leftovers = true;
+  return collected;
 }
 
 Status Journal::Close() {
   const Turn turn(*this);
   Status closed;
   const bool is_due = state_->has_changed_since_start() || !state_->start().is_tidy;
-  if (log_ && is_due && !state_->pending()) closed = WriteCheckpoint(true);
+  if (log_ && is_due && !state_->pending())
+    closed = log_->health().and_then([this] { return WriteCheckpoint(true); });
   log_.reset();
   return closed;
 }
@@ -187,17 +263,17 @@ Result<Id> Journal::Turn::NewIds(size_t count) {
   return std::exchange(next, next + count);
 }
 
-Status Journal::Turn::Record(Change change) {
-  TRY(journal_->Append(std::move(change)));
+Status Journal::Turn::Record(Change change, std::span<const Publication> published) {
+  TRY(journal_->Append(std::move(change), published));
   journal_->ShowState();
   return {};
 }
 
-Result<uint64_t> Journal::Turn::CommitLoad(record::CommitLoad commit) {
+Status Journal::Turn::CommitLoad(record::CommitLoad commit, StagedLoad staged) {
   TRY(journal_->Append(std::move(commit)));
-  const uint64_t replaced = TRY(journal_->FinishPendingLoad());
+  TRY(journal_->FinishPendingLoad(std::move(staged)));
   journal_->ShowState();
-  return replaced;
+  return {};
 }
 
 }  // namespace lechwe

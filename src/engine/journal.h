@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -7,10 +8,13 @@
 
 #include "base/disk.h"
 #include "base/environment.h"
+#include "engine/present.h"
 #include "engine/state.h"
 #include "store/directory_store.h"
 
 namespace lechwe {
+
+class StagedLoad;
 
 // Whether `file`, a canonical path, is the lock of some database or lies in its log or store.
 bool IsPartOfADatabase(Disk& disk, const Path& file);
@@ -18,22 +22,40 @@ bool IsPartOfADatabase(Disk& disk, const Path& file);
 // The durable heart of an open directory: its lock, its log, and the state that the log adds up to.
 class Journal {
  public:
+  // A record that has its place in the log.
+  struct Ticket {
+    LogIndex index = 0;
+    Timestamp time = 0;
+  };
+
   // The right to change the database, which one thread has at a time. Checks made under it still hold when
   // the change is recorded.
   class Turn {
    public:
+    // For definitions and tablets, and not for reading rows.
     const Snapshot& snapshot() const { return journal_->state_->snapshot(); }
+    // After every record so far, and not after the next.
+    Timestamp NextTime() const { return journal_->NextTime(); }
+    Ticket last_ticket() const { return journal_->last_ticket_; }
 
     // The first of `count` ids that have never been used.
     Result<Id> NewIds(size_t count);
 
-    // Durable and visible on return. After a failure it may yet be found by the next open, and every later
-    // change fails.
-    Status Record(Change change);
+    // Durable and visible on return. If the log's write or sync fails it may yet be found by the next open,
+    // and every later change fails. `published` has the versions that it names.
+    Status Record(Change change, std::span<const Publication> published = {});
 
-    // Commits and publishes a load, and returns how many rows it replaced. From this call on the load's
-    // objects are the journal's to keep or delete.
-    Result<uint64_t> CommitLoad(record::CommitLoad commit);
+    // Other writers see it at once, and readers after Await.
+    Result<Ticket> Enqueue(record::Write write) { return journal_->Enqueue({NextTime(), std::move(write)}); }
+
+    // Commits and publishes a load.
+    Status CommitLoad(record::CommitLoad commit, StagedLoad staged);
+    // After that has failed: whether the next open may still find the load.
+    bool IsInDoubt() const { return !journal_->CheckWritable(); }
+
+    // Cuts the log behind a checkpoint, and carries forward the writes that are not flushed.
+    Status CutLog() { return journal_->WriteCheckpoint(false); }
+    uint64_t log_bytes() const { return journal_->log_->bytes(); }
 
    private:
     friend Journal;
@@ -50,10 +72,33 @@ class Journal {
 
   const Environment& environment() const { return environment_; }
   Volume& volume() { return volume_; }
+  const Present& present() const { return present_; }
+  // Requires a read-only journal.
+  const State& fixed_state() const { return *state_; }
+  // Of all memory rowsets.
+  uint64_t unflushed_bytes() const { return unflushed_bytes_; }
 
-  std::shared_ptr<const Snapshot> Pin() const;
-  // Waits for it. Fails if the journal is read-only or closed.
+  // Waits for it. Fails if the journal is read-only, closed or failed.
   Result<Turn> TakeTurn();
+  // Makes that record and all before it durable and visible. Call it without the turn, so that writers share
+  // syncs.
+  Status Await(Ticket ticket);
+  Result<Id> NewId() { return TRY(TakeTurn()).NewIds(1); }
+
+  // A visible time, not before `time`, up to which nothing can happen any more. kInvalid if `time` is in the
+  // future.
+  Result<Timestamp> Reach(Timestamp time);
+  // The same for the clock's time.
+  Result<Timestamp> Now();
+  // The clock's time without its forward jumps, which must expire nothing.
+  int64_t TrustedMicros() const;
+  // Where the table's history begins by now.
+  Timestamp Horizon(const TableDefinition& table) const {
+    return TimestampAt(TrustedMicros() - HistoryMicros(table));
+  }
+
+  // Deletes what no reader can need, in this process or another.
+  Status CollectGarbage();
 
   Status Close();
 
@@ -64,26 +109,36 @@ class Journal {
   Status OpenToRead();
   Status OpenToWrite();
   Status StartNewDatabase();
+  Result<bool> IsTidy();
 
-  Status Append(Change change);
+  // These require the turn.
+  Status CheckWritable() const;
+  Timestamp NextTime() const { return NextTimestamp(environment_.clock, state_->time()); }
+  Result<Ticket> Enqueue(Record record);
+  Status Append(Change change, std::span<const Publication> published = {});
   void ShowState();
-  Result<uint64_t> FinishPendingLoad();
+  Status FinishPendingLoad(Result<StagedLoad> staged);
   Status WriteCheckpoint(bool is_last);
 
   const Environment environment_;
   const Path directory_;
-  std::unique_ptr<FileLock> lock_;
+  const int64_t opened_micros_;
+  const int64_t opened_steady_micros_;
+  std::unique_ptr<FileLock> lock_;  // The writer's, or a reader's share.
   DirectoryStore store_;
   MemoryCache cache_;
   Volume volume_{store_, cache_};
-
-  std::mutex turn_mutex_;               // Guards the next three.
+  bool is_read_only_ = false;
   std::unique_ptr<WriteAheadLog> log_;  // Null if it is read-only or closed.
+
+  std::mutex turn_mutex_;  // Guards the next four.
   std::unique_ptr<State> state_;
   Id next_id_ = 0;
+  Ticket last_ticket_;
+  uint64_t last_checkpoint_ = 0;  // That this process has tried. Its object may be waiting to be deleted.
 
-  mutable std::mutex shown_mutex_;
-  std::shared_ptr<const Snapshot> shown_;
+  std::atomic<uint64_t> unflushed_bytes_ = 0;
+  Present present_;
 };
 
 }  // namespace lechwe

@@ -5,7 +5,8 @@
 
 namespace lechwe {
 
-Result<KeyOrder> KeyOrder::Open(const SegmentReader& segment, const Schema& schema, const KeyEncoder& encoder) {
+Result<KeyOrder> KeyOrder::Open(const SegmentReader& segment, const Schema& schema,
+                                const KeyEncoder& encoder) {
   KeyOrder order(segment.footer(), encoder);
   if (const std::optional<KeyIndex>& index = segment.footer().key_index; index && index->rows) {
     order.row_column_.emplace(segment, *index->rows);

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "base/uuid.h"
-#include "lake/object_names.h"
-#include "segment/segment_writer.h"
-#include "tablet/tablet.h"
+#include "tablet/data_writer.h"
+#include "tablet/row_merge.h"
 
 namespace lechwe {
 namespace {
 
-// Before encoding. Sorting needs some 25 bytes a row more, so narrow rows are charged for that too.
-constexpr uint64_t kSegmentBytes = 128 << 20;
+// Sorting needs some 25 bytes a row more, so narrow rows are charged for that too.
 constexpr uint64_t kSortBytesPerRow = 24;
 constexpr uint64_t kOverheadBytesPerColumn = 256;
 
@@ -22,21 +19,32 @@ uint64_t ChargeFor(const RowBatch& rows) {
 
 }  // namespace
 
-LoadBuffer::LoadBuffer(const Environment& environment, const Table& table, Id transaction,
-                       uint64_t capacity_bytes)
-    : environment_(environment), table_(table), transaction_(transaction), capacity_bytes_(capacity_bytes) {}
+LoadBuffer::LoadBuffer(const Environment& environment, std::shared_ptr<const RowLayout> layout,
+                       std::vector<MergeRule> rules, Id transaction, uint64_t capacity_bytes)
+    : environment_(environment),
+      layout_(std::move(layout)),
+      rules_(std::move(rules)),
+      transaction_(transaction),
+      capacity_bytes_(capacity_bytes) {}
 
-Status LoadBuffer::Add(size_t tablet, RowBatch rows) {
+LoadBuffer::~LoadBuffer() {
+  std::unique_lock lock(mutex_);
+  failure_ = Fail(ErrorKind::kCancelled, "The load was given up");
+  segment_done_.wait(lock, [this] { return writing_bytes_ == 0; });
+}
+
+Status LoadBuffer::Add(const std::shared_ptr<Tablet>& tablet, RowBatch rows) {
+  const Id id = tablet->id();
   const uint64_t bytes = ChargeFor(rows);
   std::unique_lock lock(mutex_);
-  if (held_.contains(tablet) && held_[tablet].bytes + bytes > kSegmentBytes) Flush(tablet, lock);
+  if (shares_.contains(id) && shares_[id].bytes + bytes > kSegmentBytes) Flush(id, lock);
   written_.given_rows += rows.front().size();
-  held_[tablet].batches.push_back(std::move(rows));
-  held_[tablet].bytes += bytes;
+  held_[id].push_back(std::move(rows));
+  shares_.try_emplace(id, tablet->folder()).first->second.bytes += bytes;
   held_bytes_ += bytes;
   // A quarter is kept for segments that are being written, so that reading need not stop for them.
   while (held_bytes_ > capacity_bytes_ / 4 * 3) {
-    Flush(std::ranges::max_element(held_, {}, [](const auto& entry) { return entry.second.bytes; })->first,
+    Flush(std::ranges::max_element(shares_, {}, [](const auto& entry) { return entry.second.bytes; })->first,
           lock);
   }
   segment_done_.wait(
@@ -44,36 +52,47 @@ Status LoadBuffer::Add(size_t tablet, RowBatch rows) {
   return failure_;
 }
 
-void LoadBuffer::Flush(size_t tablet, std::unique_lock<std::mutex>& lock) {
-  Held held = std::move(held_.extract(tablet).mapped());
-  held_bytes_ -= held.bytes;
-  writing_bytes_ += held.bytes;
+void LoadBuffer::Flush(Id tablet, std::unique_lock<std::mutex>& lock) {
+  Share share = std::move(shares_.extract(tablet).mapped());
+  held_bytes_ -= share.bytes;
+  writing_bytes_ += share.bytes;
   // The segment takes its place now, whenever it is finished: the order decides which row with a key wins.
-  std::vector<SegmentRef>& segments = written_.segments[tablet];
-  const size_t position = segments.size();
-  std::string name =
-      segments.emplace_back(DataName(transaction_, NewUuid(environment_.random), kSegmentSuffix)).name;
+  const size_t position = written_.segments[tablet].size();
+  written_.segments[tablet].emplace_back();
+  auto write = [this, tablet, position, share = std::move(share),
+                batches = std::move(held_.extract(tablet).mapped())]() mutable {
+    std::unique_lock own_lock(mutex_);
+    if (failure_) {
+      own_lock.unlock();
+      auto segment = WriteSegment(share.folder, std::move(batches));
+      own_lock.lock();
+      if (segment) {
+        written_.stored_rows += (*segment)->ref().rows;
+        written_.segments[tablet][position] = *std::move(segment);
+      } else if (failure_) {
+        failure_ = std::unexpected(segment.error());
+      }
+    }
+    // Once the wait is over, the database may be gone.
+    share.folder.reset();
+    writing_bytes_ -= share.bytes;
+    segment_done_.notify_all();
+  };
   lock.unlock();
-  environment_.executor.Submit(
-      [this, tablet, position, name = std::move(name), held = std::move(held)]() mutable {
-        WriteSegment(tablet, position, name, std::move(held));
-      });
+  environment_.executor.Submit(std::move(write));
   lock.lock();
 }
 
-void LoadBuffer::WriteSegment(size_t tablet, size_t position, const std::string& name, Held held) {
-  std::unique_lock lock(mutex_);
-  if (failure_) {
-    lock.unlock();
-    const EncodedSegment segment = EncodeSegment(table_.definition().schema, std::move(held.batches));
-    const Status created = table_.tablets()[tablet].tablet->folder()->Create(name, segment.bytes.view());
-    lock.lock();
-    if (failure_) failure_ = created;
-    written_.segments[tablet][position] = {name, segment.footer, segment.rows};
-    written_.stored_rows += segment.rows;
+Result<std::shared_ptr<const SegmentFile>> LoadBuffer::WriteSegment(std::shared_ptr<Folder> folder,
+                                                                    std::vector<RowBatch> batches) const {
+  const Schema& schema = layout_->schema();
+  // Where a later row simply replaces an earlier one, the segment's own sort sees to it.
+  if (schema.has_unique_key() && !OnlyReplaces(rules_)) {
+    RowBatch merged = TRY(MergeByKey(*layout_, rules_, std::exchange(batches, {})));
+    batches.push_back(std::move(merged));
   }
-  writing_bytes_ -= held.bytes;
-  segment_done_.notify_all();
+  const DataWriter writer(std::move(folder), transaction_, /*horizon=*/0, environment_.random);
+  return TRY(writer.WriteSegment(schema, std::move(batches), {})).rows;
 }
 
 Result<const LoadBuffer::Written*> LoadBuffer::Finish() {
@@ -82,17 +101,6 @@ Result<const LoadBuffer::Written*> LoadBuffer::Finish() {
   segment_done_.wait(lock, [this] { return writing_bytes_ == 0; });
   if (!failure_) return std::unexpected(failure_.error());
   return &written_;
-}
-
-void LoadBuffer::Discard() {
-  std::unique_lock lock(mutex_);
-  failure_ = Fail(ErrorKind::kCancelled, "The load was given up");
-  segment_done_.wait(lock, [this] { return writing_bytes_ == 0; });
-  for (const auto& [number, segments] : written_.segments) {
-    const Tablet& tablet = *table_.tablets()[number].tablet;
-    for (const SegmentRef& segment : segments) tablet.folder()->Discard(segment.name);
-    tablet.folder()->Discard(TransactionLogName(tablet.id(), transaction_));
-  }
 }
 
 }  // namespace lechwe

@@ -37,7 +37,8 @@ class TableModel {
   const TableDefinition& definition() const { return definition_; }
 
   void LoadSome(Database& database, size_t max_batch_rows) {
-    const std::unique_ptr<Load> load = Must(database.BeginLoad(kDefaultDatabase, "t"));
+    const std::unique_ptr<Load> load =
+        Must(database.BeginLoad(kDefaultDatabase, "t", {.may_ride_in_log = false}));
     LoadSummary expected;
     for (size_t batches = 1 + (rng_() % 3); batches > 0; --batches) {
       std::vector<Row> rows(1 + (rng_() % (rng_() % 3 == 0 ? max_batch_rows : 100)));

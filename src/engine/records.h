@@ -10,6 +10,7 @@
 
 #include "base/timestamp.h"
 #include "catalog/table_definition.h"
+#include "catalog/view_definition.h"
 #include "lake/tablet_objects.h"
 
 // What the write-ahead log and checkpoints hold. A database is one checkpoint plus the records after it.
@@ -19,16 +20,18 @@ namespace lechwe {
 struct StoredTable {
   TableDefinition definition;
   std::vector<VersionRef> versions;  // Of each tablet, in the Partitioner's order.
+  int64_t last_serial = 0;           // No AUTO_INCREMENT value so far is higher.
 
-  auto Fields(this auto& self) { return std::tie(self.definition, self.versions); }
+  auto Fields(this auto& self) { return std::tie(self.definition, self.versions, self.last_serial); }
 };
 
 struct StoredDatabase {
   Id id = 0;
   std::string name;
   std::vector<StoredTable> tables;
+  std::vector<ViewDefinition> views;
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.tables); }
+  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.tables, self.views); }
 };
 
 // The catalog and every tablet's version at one time.
@@ -44,15 +47,33 @@ struct Checkpoint {
 
 namespace record {
 
+struct CarriedCommit {
+  Timestamp time = 0;
+  std::string_view outcomes;
+
+  auto Fields(this auto& self) { return std::tie(self.time, self.outcomes); }
+};
+
+// The writes that a tablet had in memory when the log was cut.
+struct CarriedWrites {
+  std::string database;
+  std::string table;
+  Id tablet = 0;
+  std::vector<CarriedCommit> commits;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.tablet, self.commits); }
+};
+
 // The first record of every log, and only the first.
 struct Start {
   std::string cluster;      // The UUID that names the top folder.
   uint64_t checkpoint = 0;  // Its number; zero in a new database, which needs none.
   uint32_t checksum = 0;
   bool is_tidy = false;  // The store held nothing that the checkpoint does not account for.
+  std::vector<CarriedWrites> carried;
 
   auto Fields(this auto& self) {
-    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy);
+    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy, self.carried);
   }
 };
 
@@ -106,9 +127,11 @@ struct CommitLoad {
   std::string table;
   std::vector<LoadedTablet> tablets;
   std::optional<StoredTable> new_table;  // If the table comes into being with these rows.
+  int64_t last_serial = 0;
 
   auto Fields(this auto& self) {
-    return std::tie(self.transaction, self.database, self.table, self.tablets, self.new_table);
+    return std::tie(self.transaction, self.database, self.table, self.tablets, self.new_table,
+                    self.last_serial);
   }
 };
 
@@ -123,12 +146,74 @@ struct AbortLoad {
   auto Fields(this auto& /*self*/) { return std::tie(); }
 };
 
+struct WrittenTablet {
+  Id tablet = 0;
+  std::string outcomes;  // See Outcome.
+
+  auto Fields(this auto& self) { return std::tie(self.tablet, self.outcomes); }
+};
+
+// Rows that ride in the log. They are packed for the table's columns as they are at this record.
+struct Write {
+  std::string database;
+  std::string table;
+  std::vector<WrittenTablet> tablets;
+  int64_t last_serial = 0;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.tablets, self.last_serial); }
+};
+
+struct PublishedTablet {
+  Id tablet = 0;
+  VersionRef version;
+
+  auto Fields(this auto& self) { return std::tie(self.tablet, self.version); }
+};
+
+// Versions that change no row: those of flushes, compactions and vacuums.
+struct Publish {
+  std::string database;
+  std::string table;
+  std::vector<PublishedTablet> tablets;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.tablets); }
+};
+
+// If a table has the new name, it gets the old one.
+struct RenameTable {
+  std::string database;
+  std::string table;
+  std::string new_name;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.new_name); }
+};
+
+struct PutView {
+  std::string database;
+  ViewDefinition view;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.view); }
+};
+
+struct DropView {
+  std::string database;
+  std::string view;
+
+  auto Fields(this auto& self) { return std::tie(self.database, self.view); }
+};
+
+// Only its time matters: nothing can now happen before it, so a read of that time is repeatable.
+struct Tick {
+  auto Fields(this auto& /*self*/) { return std::tie(); }
+};
+
 }  // namespace record
 
 // Stored: append only.
 using Change = std::variant<record::Start, record::ReserveIds, record::CreateDatabase, record::DropDatabase,
                             record::PutTable, record::DropTable, record::CommitLoad, record::PublishLoad,
-                            record::AbortLoad>;
+                            record::AbortLoad, record::Write, record::Publish, record::RenameTable,
+                            record::PutView, record::DropView, record::Tick>;
 
 struct Record {
   Timestamp time = 0;

@@ -21,7 +21,8 @@ Result<std::optional<RowBatch>> RowCursor::Next() {
   if (!slice) return std::nullopt;
   const size_t count = std::min<uint64_t>(slice->size(), rows_left_);
   rows_left_ -= count;
-  if (!std::ranges::is_sorted(slice->order)) return TakeRows(slice->rows, std::span(slice->order).first(count));
+  if (!std::ranges::is_sorted(slice->order))
+    return TakeRows(slice->rows, std::span(slice->order).first(count));
   if (count < slice->size()) {
     for (Column& column : slice->rows) column.Truncate(count);
   }

@@ -1,6 +1,7 @@
 #include "engine/row_slicer.h"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 
 namespace lechwe {
@@ -35,6 +36,16 @@ void AddImplied(const KeyRange& range, std::span<const ColumnId> key, std::vecto
     predicates.back().set_matches_null(IsNull(least));
     if (IsNull(least) || least != greatest) return;
   }
+}
+
+// The first in [row, end), or `end`.
+uint32_t NextLiveRow(const LiveSegment& segment, uint32_t row, uint32_t end) {
+  if (!segment.live) return row;
+  for (; row < end; row += 64 - (row % 64)) {
+    const uint64_t bits = (*segment.live)[row / 64] >> (row % 64);
+    if (bits != 0) return std::min<uint32_t>(row + std::countr_zero(bits), end);
+  }
+  return end;
 }
 
 std::vector<ColumnId> ColumnsToRead(const Schema& schema, const ScanSpec& spec) {
@@ -77,7 +88,8 @@ Status RowSlicer::AddRuns(const ScanSpec& spec) {
   if (upper && *upper <= lower) return {};
 
   for (size_t origin = 0; origin < tables_.size(); ++origin) {
-    const TableScan& plan = plans_.emplace_back(TRY(TableScan::Plan(*tables_[origin], std::nullopt, pruning)));
+    const TableScan& plan =
+        plans_.emplace_back(TRY(TableScan::Plan(*tables_[origin], std::nullopt, pruning)));
     for (const Morsel& segment : plan.morsels()) {
       Run& run = runs_.emplace_back(segment, static_cast<uint8_t>(origin));
       run.end = segment.reader->footer().rows;
@@ -91,6 +103,8 @@ Status RowSlicer::AddRuns(const ScanSpec& spec) {
 }
 
 Status RowSlicer::Enqueue(Run& run) {
+  // A diff's segments, and old ones, may have few live rows.
+  if (!run.is_permuted()) run.next = NextLiveRow(*run.segment.segment, run.next, run.end);
   if (run.next == run.end) {
     run.order.reset();  // It holds chunks.
     return {};
@@ -144,14 +158,16 @@ Status RowSlicer::ReadUpToCut(Slice& slice) {
     if (!cut || past < *cut) cut = std::move(past);
   }
   for (const auto& [run, end] : windows) {
-    TRY(Read(*run, TRY(run->order->LowerBound(*cut, run->next, end)), slice));
+    // An UNDO file has a key once for each of its past rows, and the live one may lie past the window.
+    const bool is_undo = schema().has_unique_key() && !run->segment.reader->footer().key_index;
+    TRY(Read(*run, TRY(run->order->LowerBound(*cut, run->next, is_undo ? run->end : end)), slice));
   }
   return {};
 }
 
 Status RowSlicer::Read(Run& run, uint32_t end, Slice& slice) {
   const uint32_t page_rows = run.segment.reader->footer().page_rows;
-  if (run.order && run.order->is_permuted()) {
+  if (run.is_permuted()) {
     const std::vector<uint32_t> rows = TRY(run.order->RowsAt(run.next, end));
     const auto share_page = [page_rows](uint32_t a, uint32_t b) { return a / page_rows == b / page_rows; };
     for (const auto some : std::views::chunk_by(rows, share_page)) TRY(ReadPage(run, some, slice));
@@ -169,7 +185,9 @@ Status RowSlicer::Read(Run& run, uint32_t end, Slice& slice) {
 Status RowSlicer::ReadPage(const Run& run, const auto& rows, Slice& slice) {
   const Footer& footer = run.segment.reader->footer();
   const size_t page = rows.front() / footer.page_rows;
-  Morsel morsel{run.segment.segment, run.segment.reader, page, page + 1};
+  Morsel morsel = run.segment;
+  morsel.first_page = page;
+  morsel.end_page = page + 1;
   PageBits wanted;
   if (rows.size() < footer.RowsIn(page)) {
     wanted.fill(0);

@@ -40,6 +40,8 @@ class RowSlicer {
  private:
   // What is left to read of one segment: the ranks [next, end).
   struct Run {
+    bool is_permuted() const { return order && order->is_permuted(); }
+
     Morsel segment;
     uint8_t origin;
     std::optional<KeyOrder> order;  // Without it, ranks are rows.

@@ -1,54 +1,8 @@
 #include "engine/snapshot.h"
 
-#include <algorithm>
-
-#include "tablet/tablet.h"
+#include <ranges>
 
 namespace lechwe {
-
-Result<std::shared_ptr<const TabletVersion>> TabletAt::Read() const { return tablet->Read(version); }
-
-std::string Table::Location() const { return folder_->volume().store.Locate(folder_->name()); }
-
-Result<PartitionSummary> Table::Summarize(const PartitionDefinition& partition) const {
-  const size_t position = &partition - definition_->partitions.data();
-  CHECK(position < definition_->partitions.size());
-  PartitionSummary summary;
-  for (const TabletAt& tablet :
-       std::span(tablets_).subspan(position * definition_->buckets, definition_->buckets)) {
-    const std::shared_ptr<const TabletVersion> version = TRY(tablet.Read());
-    summary.version = std::max(summary.version, tablet.version.number);
-    summary.compact_version = std::max(summary.compact_version, version->metadata.compact_version);
-    for (const LiveSegment& segment : version->segments) {
-      summary.rows += segment.live_rows;
-      summary.bytes += segment.file->ref().footer.file_size;
-    }
-    for (const DeltaRef& delta : version->metadata.deltas) summary.bytes += delta.size;
-    // As in StarRocks, the score is about how many files a compaction would have to merge.
-    summary.compaction_scores.push_back(static_cast<double>(version->segments.size()));
-  }
-  return summary;
-}
-
-Result<const TableSummary*> Table::Summarize() const {
-  return summary_.Get([this]() -> Result<TableSummary> {
-    const std::vector<ColumnSchema>& columns = definition_->schema.columns;
-    TableSummary summary{.columns = std::vector<ColumnSummary>(columns.size())};
-    for (const TabletAt& tablet : tablets_) {
-      const std::shared_ptr<const TabletVersion> version = TRY(tablet.Read());
-      for (const LiveSegment& segment : version->segments) {
-        if (segment.live_rows == 0) continue;
-        summary.rows += segment.live_rows;
-        summary.has_dead_rows = summary.has_dead_rows || segment.live != nullptr;
-        const SegmentReader* reader = TRY(segment.file->Open());
-        for (size_t i = 0; i < columns.size(); ++i) {
-          summary.columns[i].Merge(TRY(reader->FindColumn(columns[i]))->summary);
-        }
-      }
-    }
-    return summary;
-  });
-}
 
 Result<const DatabaseEntry*> Snapshot::FindDatabase(std::string_view name) const {
   const auto found = databases.find(name);
@@ -56,14 +10,34 @@ Result<const DatabaseEntry*> Snapshot::FindDatabase(std::string_view name) const
   return &found->second;
 }
 
+Result<const std::shared_ptr<const Table>*> Snapshot::Locate(std::string_view database,
+                                                             std::string_view table) const {
+  const DatabaseEntry* entry = TRY(FindDatabase(database));
+  if (const auto found = entry->tables.find(table); found != entry->tables.end()) return &found->second;
+  if (entry->views.contains(table)) {
+    return Fail(ErrorKind::kInvalid, "'{}.{}' is a view, and not a table", database, table);
+  }
+  return Fail(ErrorKind::kNotFound, "Unknown table '{}.{}'", database, table);
+}
+
 Result<std::shared_ptr<const Table>> Snapshot::FindTable(std::string_view database,
                                                          std::string_view table) const {
-  const DatabaseEntry* entry = TRY(FindDatabase(database));
-  const auto found = entry->tables.find(table);
-  if (found == entry->tables.end()) {
-    return Fail(ErrorKind::kNotFound, "Unknown table '{}.{}'", database, table);
+  return *TRY(Locate(database, table));
+}
+
+std::shared_ptr<const Table> Snapshot::FindAgain(const TableCore& core) const {
+  const auto database = databases.find(core.database);
+  if (database == databases.end()) return nullptr;
+  for (const auto& [name, table] : database->second.tables) {
+    if (table->core().get() == &core) return table;
   }
-  return found->second;
+  return nullptr;
+}
+
+std::vector<std::shared_ptr<const Table>> Snapshot::AllTables() const {
+  std::vector<std::shared_ptr<const Table>> tables;
+  for (const auto& [name, database] : databases) tables.append_range(std::views::values(database.tables));
+  return tables;
 }
 
 }  // namespace lechwe

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/records.h"
@@ -10,6 +11,8 @@
 #include "log/write_ahead_log.h"
 
 namespace lechwe {
+
+struct Publication;
 
 // A load that is committed and not yet published.
 struct PendingLoad {
@@ -23,18 +26,22 @@ struct PendingLoad {
 // way. Not thread-safe.
 class State {
  public:
-  // Folders that a record has left unreachable.
-  using Dropped = std::vector<std::shared_ptr<Folder>>;
+  struct Effects {
+    std::vector<std::shared_ptr<Folder>> dropped;  // Folders that the record has left unreachable.
+    uint64_t added_bytes = 0;                      // To memory rowsets.
+  };
 
   explicit State(Volume& volume) : volume_(volume) {}
 
-  // Reads no object but the checkpoint, and writes none.
-  Result<Dropped> Apply(LogIndex index, const Record& record);
+  // Reads no object but the checkpoint, and writes none. `published` is empty, or has the versions that the
+  // record names, in its order, which saves reading them back.
+  Result<Effects> Apply(LogIndex index, Record record, std::span<const Publication> published = {});
 
   bool is_started() const { return root_ != nullptr; }
   // These require is_started().
-  const record::Start& start() const { return start_; }
+  const record::Start& start() const { return start_; }  // Without what it carried.
   Folder& root() const { return *root_; }
+  // Its tables' times may be before their latest writes: see Present.
   const Snapshot& snapshot() const { return snapshot_; }
   const std::optional<PendingLoad>& pending() const { return pending_; }
   Timestamp time() const { return time_; }
@@ -42,13 +49,19 @@ class State {
   bool has_changed_since_start() const { return has_changed_; }
 
   Checkpoint ToCheckpoint() const;
+  // What that lacks. Valid until the next Apply.
+  std::vector<record::CarriedWrites> UnflushedWrites() const;
 
  private:
-  Status Restore(const record::Start& start);
+  Status Restore(record::Start start);
   Result<DatabaseEntry*> FindDatabase(std::string_view name);
-  Status Put(const record::PutTable& put, Dropped& dropped);
-  Status Commit(const record::CommitLoad& commit, LogIndex index);
-  Status Publish(const record::PublishLoad& publish);
+  Status Put(const record::PutTable& put, Effects& effects);
+  Status Rename(const record::RenameTable& rename);
+  Status Write(record::Write write, Effects& effects);
+  Status Commit(record::CommitLoad commit, LogIndex index);
+  Status PublishLoad(const record::PublishLoad& publish, std::span<const Publication> published);
+  Status Publish(const Table& table, std::span<const record::PublishedTablet> versions,
+                 std::span<const Publication> published);
 
   Volume& volume_;
   record::Start start_;
@@ -60,9 +73,10 @@ class State {
   bool has_changed_ = false;
 };
 
-// Tablets that `previous` has too are shared with it, and so are their caches.
-std::shared_ptr<const Table> MakeTable(const DatabaseEntry& database, const StoredTable& stored,
-                                       const Table* previous);
+// Tablets that `previous` has too are shared with it, and so are their caches and their writes.
+std::shared_ptr<const Table> MakeTable(std::string_view database,
+                                       const std::shared_ptr<Folder>& database_folder,
+                                       const StoredTable& stored, const Table* previous, Timestamp time);
 StoredTable ToStored(const Table& table);
 
 }  // namespace lechwe

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "lake/object_names.h"
-#include "tablet/tablet.h"
+#include "tablet/tablet_state.h"
 
 namespace lechwe {
 namespace {
@@ -16,37 +16,15 @@ class Inventory {
 
   void AddTable(const Table& table) {
     AddFolder(*table.folder());
-    for (const TabletAt& at : table.tablets()) {
-      const Folder& folder = *at.tablet->folder();
+    for (const auto& state : table.tablets()) {
+      const Folder& folder = *state->tablet()->folder();
       partitions_.insert(folder.name());
-      const auto version = at.Read();
+      const Result<const TabletVersion*> version = state->version();
       if (!version) {
         unreadable_.insert(folder.name());
         continue;
       }
-      // Versions from before the latest merge go, with the files that only they name.
-      const TabletMetadata& metadata = (*version)->metadata;
-      for (uint64_t number = metadata.compact_version; number <= metadata.version; ++number) {
-        AddObject(folder.NameOf(MetadataName(metadata.tablet, number)));
-      }
-      for (const SegmentRef& segment : metadata.segments) AddObject(folder.NameOf(segment.name));
-      for (const DeltaRef& delta : metadata.deltas) AddObject(folder.NameOf(delta.name));
-    }
-  }
-
-  void AddPending(const PendingLoad& load) {
-    if (load.commit.new_table) AddTable(*load.table);
-    for (const record::LoadedTablet& loaded : load.commit.tablets) {
-      const Tablet& tablet = *load.table->tablets()[loaded.number].tablet;
-      const Folder& folder = *tablet.folder();
-      const std::string name = TransactionLogName(tablet.id(), load.commit.transaction);
-      AddObject(folder.NameOf(name));
-      const auto log = folder.ReadSealed<TransactionLog>(name, loaded.log_checksum);
-      if (!log) {
-        unreadable_.insert(folder.name());
-        continue;
-      }
-      for (const SegmentRef& segment : log->segments) AddObject(folder.NameOf(segment.name));
+      for (const auto& object : (*version)->Objects()) AddObject(folder.NameOf(object->name()));
     }
   }
 
@@ -73,7 +51,7 @@ class Inventory {
 
 }  // namespace
 
-Status SweepLeftovers(const State& state) {
+Result<std::vector<ObjectInfo>> FindLeftovers(const State& state) {
   const Folder& root = state.root();
   Inventory inventory;
   inventory.AddObject(root.NameOf(CheckpointName(state.start().checkpoint)));
@@ -81,20 +59,17 @@ Status SweepLeftovers(const State& state) {
     inventory.AddFolder(*database.folder);
     for (const auto& [table_name, table] : database.tables) inventory.AddTable(*table);
   }
-  if (const std::optional<PendingLoad>& pending = state.pending()) inventory.AddPending(*pending);
 
-  ObjectStore& store = root.volume().store;
-  std::string deleted;
-  for (const ObjectInfo& object : TRY(store.List(root.name()))) {
+  std::vector<ObjectInfo> leftovers;
+  for (const ObjectInfo& object : TRY(root.volume().store.List(root.name()))) {
     const std::string_view leftover = inventory.LeftoverOf(object.name, root.name().size());
     // Files that somebody else put there, such as copies, are not ours to delete.
-    if (leftover.empty() || leftover == deleted || !IsLayoutName(object.name.substr(root.name().size()))) {
-      continue;
-    }
-    TRY(leftover.ends_with('/') ? store.DeleteFolder(leftover) : store.Delete(leftover));
-    deleted = leftover;
+    if (leftover.empty() || !IsLayoutName(object.name.substr(root.name().size()))) continue;
+    if (leftovers.empty() || leftovers.back().name != leftover)
+      leftovers.emplace_back(std::string(leftover), 0);
+    leftovers.back().size += object.size;
   }
-  return {};
+  return leftovers;
 }
 
 }  // namespace lechwe

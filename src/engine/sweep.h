@@ -1,12 +1,14 @@
 #pragma once
 
+#include <vector>
+
 #include "engine/state.h"
 
 namespace lechwe {
 
-// Deletes what a crash or a failed change left in the store: objects that neither a current version, one
-// since its latest merge, nor the pending load accounts for. Where metadata cannot be read it leaves the
-// partition alone. Requires that nothing else is writing.
-Status SweepLeftovers(const State& state);
+// What a crash or a failed change left in the store: the objects, and whole folders, that the state does not
+// account for. Where metadata cannot be read it leaves the partition alone. They may be deleted only if no
+// load is pending and nothing else is writing.
+Result<std::vector<ObjectInfo>> FindLeftovers(const State& state);
 
 }  // namespace lechwe

@@ -34,7 +34,8 @@ std::vector<uint64_t> TableDiff::TestRows(const Slice& slice) const {
     const Column& values = slice.rows[columns_ + index];
     predicates_[index].Test(values, verdicts.data());
     for (size_t row = 0; row < slice.size(); ++row) {
-      const bool passes = values.IsNull(row) ? predicates_[index].matches_null() : TestBit(verdicts.data(), row);
+      const bool passes =
+          values.IsNull(row) ? predicates_[index].matches_null() : TestBit(verdicts.data(), row);
       if (!passes) ClearBit(passed.data(), row);
     }
   }

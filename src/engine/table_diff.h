@@ -24,8 +24,8 @@ struct DiffBatch {
 // A DUPLICATE KEY table's rows are only inserted and deleted. One thread at a time.
 class TableDiff {
  public:
-  // The spec's predicates test the rows as they are returned. Requires: Database::TableAsOf accepts `earlier`,
-  // which is not after the table's time.
+  // The spec's predicates test the rows as they are returned. Requires: Database::TableAsOf accepts
+  // `earlier`, which is not after the table's time.
   static Result<TableDiff> Open(const Table& table, Timestamp earlier, ScanSpec spec);
   TableDiff(TableDiff&&) noexcept;
   ~TableDiff();

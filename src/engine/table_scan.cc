@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "catalog/partitioner.h"
+#include "tablet/tablet_state.h"
 
 namespace lechwe {
 namespace {
@@ -24,10 +24,10 @@ std::string PruningCounts::ToString() const {
 Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::vector<size_t>>& partitions,
                                   std::span<const Predicate> predicates) {
   const TableDefinition& definition = table.definition();
-  const Partitioner partitioner(definition);
+  const Partitioner& partitioner = table.shape().partitioner;
   const std::optional<uint32_t> only_bucket = partitioner.BucketOf(predicates);
   TableScan scan;
-  scan.schema_ = std::make_shared<Schema>(definition.schema);
+  scan.schema_ = {table.shape().layout, &table.shape().layout->schema()};
   scan.counts_.partitions = definition.partitions.size();
   for (size_t partition = 0; partition < definition.partitions.size(); ++partition) {
     if (partitions && !std::ranges::binary_search(*partitions, partition)) continue;
@@ -37,16 +37,17 @@ Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::v
     for (size_t bucket = 0; bucket < definition.buckets; ++bucket) {
       if (only_bucket.value_or(bucket) != bucket) continue;
       ++scan.counts_.tablets_kept;
-      TRY(scan.AddTablet(table.tablets()[(partition * definition.buckets) + bucket], predicates));
+      TRY(scan.AddTablet(table, (partition * definition.buckets) + bucket, predicates));
     }
   }
   return scan;
 }
 
-Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> predicates) {
-  const TabletVersion& version = *versions_.emplace_back(TRY(tablet.Read()));
-  counts_.segments += version.segments.size();
-  for (const LiveSegment& segment : version.segments) {
+Status TableScan::AddTablet(const Table& table, size_t tablet, std::span<const Predicate> predicates) {
+  const std::vector<LiveSegment>& segments = *segments_.emplace_back(TRY(table.Read(tablet)));
+  const Id id = table.tablets()[tablet]->tablet()->id();
+  counts_.segments += segments.size();
+  for (const auto [position, segment] : std::views::enumerate(segments)) {
     if (segment.live_rows == 0) continue;
     const SegmentReader* reader = TRY(segment.file->Open());
     bool may_match = true;
@@ -56,7 +57,8 @@ Status TableScan::AddTablet(const TabletAt& tablet, std::span<const Predicate> p
     }
     if (!may_match) continue;
     ++counts_.segments_kept;
-    morsels_.push_back({&segment, reader, 0, reader->footer().page_count()});
+    morsels_.push_back(
+        {&segment, reader, 0, reader->footer().page_count(), {id, static_cast<uint32_t>(position)}});
   }
   return {};
 }

@@ -41,10 +41,10 @@ class TableScan {
   const PruningCounts& counts() const { return counts_; }
 
  private:
-  Status AddTablet(const TabletAt& tablet, std::span<const Predicate> predicates);
+  Status AddTablet(const Table& table, size_t tablet, std::span<const Predicate> predicates);
   void Cut(size_t pages);
 
-  std::vector<std::shared_ptr<const TabletVersion>> versions_;
+  std::vector<std::shared_ptr<const std::vector<LiveSegment>>> segments_;  // What the morsels point into.
   std::shared_ptr<const Schema> schema_;
   std::vector<Morsel> morsels_;
   PruningCounts counts_;

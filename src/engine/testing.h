@@ -22,9 +22,11 @@ inline Status AppendRows(Load& load, std::span<const Row> rows) {
   return load.Append(std::move(routed));
 }
 
+// As files.
 inline Result<LoadSummary> LoadRows(Database& database, std::string_view table,
                                     const std::vector<Row>& rows) {
-  const std::unique_ptr<Load> load = TRY(database.BeginLoad(kDefaultDatabase, table));
+  const std::unique_ptr<Load> load =
+      TRY(database.BeginLoad(kDefaultDatabase, table, {.may_ride_in_log = false}));
   TRY(AppendRows(*load, rows));
   return load->Commit();
 }

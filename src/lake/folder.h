@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/codec.h"
+#include "lake/garbage.h"
 #include "store/memory_cache.h"
 #include "store/object_store.h"
 
@@ -18,28 +19,49 @@ struct Volume {
   MemoryCache& cache;
   // Set when something may have been written that nothing names, and could not be deleted.
   std::atomic<bool> has_leftovers = false;
+  std::atomic<int64_t> condemned = 0;  // How many are still held.
+  Garbage garbage;
+};
+
+// Something in a volume that, once condemned, becomes garbage when its last holder lets go. Thread-safe.
+class Disposable {
+ public:
+  Disposable(const Disposable&) = delete;
+  Disposable& operator=(const Disposable&) = delete;
+
+  void Condemn() { SetCondemned(true); }
+  void Keep() { SetCondemned(false); }
+
+  Volume& volume() const { return volume_; }
+
+ protected:
+  explicit Disposable(Volume& volume) : volume_(volume) {}
+  ~Disposable() = default;
+
+  // For the destructor.
+  void Release(const std::string& folder, std::string_view name);
+
+ private:
+  void SetCondemned(bool is_condemned);
+
+  Volume& volume_;
+  std::atomic<bool> is_condemned_ = false;
 };
 
 // The objects of a cluster, a database, a table or a partition. Whoever may still read or write them holds
 // the folder, and so its parents. Thread-safe.
-class Folder {
+class Folder : public Disposable {
  public:
-  Folder(Volume& volume, std::string name) : volume_(volume), name_(std::move(name)) {}
+  Folder(Volume& volume, std::string name) : Disposable(volume), name_(std::move(name)) {}
   Folder(std::shared_ptr<Folder> parent, std::string_view name)
-      : volume_(parent->volume_), name_(parent->NameOf(name)), parent_(std::move(parent)) {}
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
+      : Disposable(parent->volume()), name_(parent->NameOf(name)), parent_(std::move(parent)) {}
+  ~Folder() { Release(name_, {}); }
 
-  // Everything in it is deleted when its last holder lets go.
-  void Condemn() { is_condemned_ = true; }
-
-  Volume& volume() const { return volume_; }
   const std::string& name() const { return name_; }
   std::string NameOf(std::string_view object) const { return name_ + std::string(object); }
 
   Status Create(std::string_view object, std::string_view bytes) const {
-    return volume_.store.Create(NameOf(object), bytes);
+    return volume().store.Create(NameOf(object), bytes);
   }
   // For an object that nothing names any more. A failure only leaves it behind.
   void Discard(std::string_view object) const;
@@ -54,17 +76,34 @@ class Folder {
 
   template <class T>
   Result<T> ReadSealed(std::string_view object, uint32_t checksum) const {
-    const Buffer sealed = TRY(MustExist(volume_.store.Read(NameOf(object))));
+    const Buffer sealed = TRY(MustExist(volume().store.Read(NameOf(object))));
     Result<T> value = Unseal<T>(sealed.view(), checksum);
-    if (!value) return FailAt(volume_.store.Locate(NameOf(object)), value.error());
+    if (!value) return FailAt(volume().store.Locate(NameOf(object)), value.error());
     return value;
   }
 
  private:
-  Volume& volume_;
   const std::string name_;
   const std::shared_ptr<Folder> parent_;
-  std::atomic<bool> is_condemned_ = false;
+};
+
+// One object. Whoever may still read it holds this, and no object has two. Thread-safe.
+class HeldObject : public Disposable {
+ public:
+  HeldObject(std::shared_ptr<Folder> folder, std::string name)
+      : Disposable(folder->volume()), folder_(std::move(folder)), name_(std::move(name)) {}
+  ~HeldObject() { Release(folder_->name(), name_); }
+
+  // It starts out condemned, so work that fails or is given up leaves nothing behind.
+  static Result<std::shared_ptr<HeldObject>> Create(std::shared_ptr<Folder> folder, std::string name,
+                                                    std::string_view bytes);
+
+  const Folder& folder() const { return *folder_; }
+  const std::string& name() const { return name_; }
+
+ private:
+  const std::shared_ptr<Folder> folder_;
+  const std::string name_;
 };
 
 }  // namespace lechwe

@@ -40,13 +40,13 @@ std::string TransactionLogName(Id tablet, Id transaction) {
 }
 
 std::string CheckpointName(uint64_t number) {
-  return std::format("catalog/{:016X}{}", number, kCheckpointSuffix);
+  return std::format("{}{:016X}{}", kCheckpointFolder, number, kCheckpointSuffix);
 }
 
 bool IsLayoutName(std::string_view name) {
-  static constexpr std::array kPatterns = {"catalog/%.checkpoint", "db#/#/#/data/%_%.dat",
-                                           "db#/#/#/data/%_%.redo", "db#/#/#/meta/%_%.meta",
-                                           "db#/#/#/log/%_%.log"};
+  static constexpr std::array kPatterns = {"catalog/%.checkpoint",  "db#/#/#/data/%_%.dat",
+                                           "db#/#/#/data/%_%.redo", "db#/#/#/data/%_%.undo",
+                                           "db#/#/#/meta/%_%.meta", "db#/#/#/log/%_%.log"};
   return std::ranges::any_of(kPatterns, [name](std::string_view pattern) { return Matches(name, pattern); });
 }
 

@@ -8,7 +8,7 @@
 
 // The layout of a volume. The names are StarRocks'; the contents are not.
 //
-//   <cluster uuid>/db<database>/<table>/<partition>/data/<transaction>_<uuid>.dat or .redo
+//   <cluster uuid>/db<database>/<table>/<partition>/data/<transaction>_<uuid>.dat, .redo or .undo
 //                                                   meta/<tablet>_<version>.meta
 //                                                   log/<tablet>_<transaction>.log
 //   <cluster uuid>/catalog/<number>.checkpoint
@@ -17,8 +17,11 @@
 
 namespace lechwe {
 
+inline constexpr std::string_view kCheckpointFolder = "catalog/";
+
 inline constexpr std::string_view kSegmentSuffix = ".dat";
 inline constexpr std::string_view kRedoSuffix = ".redo";
+inline constexpr std::string_view kUndoSuffix = ".undo";
 inline constexpr std::string_view kMetadataSuffix = ".meta";
 inline constexpr std::string_view kTransactionLogSuffix = ".log";
 inline constexpr std::string_view kCheckpointSuffix = ".checkpoint";

@@ -1,150 +1,146 @@
 #include "tablet/next_version.h"
 
+#include <algorithm>
 #include <ranges>
+#include <set>
 
-#include "base/uuid.h"
-#include "lake/object_names.h"
-#include "segment/segment_writer.h"
-#include "tablet/deletion_marker.h"
-#include "tablet/replacement.h"
-#include "tablet/scanner.h"
+#include "tablet/compaction_policy.h"
+#include "tablet/history.h"
+#include "tablet/segment_rows.h"
 
 namespace lechwe {
 namespace {
 
-constexpr size_t kMinMergedFiles = 8;
-// A merge delays the load that it falls to, so it stays small.
-constexpr uint64_t kMaxMergedBytes = 32 << 20;
-
-// How many of the newest files to merge. A file takes part unless it is much larger than all the newer ones
-// together, so the merged file is always a good deal larger than any one before it.
-size_t CountToMerge(std::span<const uint64_t> sizes_newest_first) {
-  size_t count = 0;
-  uint64_t total = 0;
-  for (const uint64_t size : sizes_newest_first) {
-    if ((count > 0 && size > 2 * total) || total + size > kMaxMergedBytes) break;
-    total += size;
-    ++count;
-  }
-  return count >= kMinMergedFiles ? count : 0;
-}
-
-// At least what its live rows take in memory.
-Result<uint64_t> DecodedBytes(const LiveSegment& segment) {
-  uint64_t row_bytes = 0;
-  for (const StoredColumn& column : TRY(segment.file->Open())->footer().columns) {
-    row_bytes += sizeof(Int128) + column.summary.max_length;
-  }
-  return row_bytes * segment.live_rows;
+// The same file under another description.
+std::shared_ptr<const SegmentFile> Describe(const SegmentFile& file, uint64_t id, Timestamp time) {
+  SegmentRef ref = file.ref();
+  ref.first_row_id = id;
+  ref.commit_time = time;
+  return std::make_shared<SegmentFile>(file.object(), std::move(ref));
 }
 
 }  // namespace
 
-NextVersion::NextVersion(std::shared_ptr<Folder> folder, const Schema& schema, TabletVersion base,
-                         const CommittedLoad& load, Random& random)
-    : folder_(std::move(folder)), schema_(schema), load_(load), random_(random), version_(std::move(base)) {}
+NextVersion::NextVersion(std::shared_ptr<const TabletState> base, TabletVersion version, DataWriter writer)
+    : base_(std::move(base)),
+      version_(std::move(version)),
+      writer_(std::move(writer)),
+      superseded_(version_.Objects()) {}
 
-void NextVersion::Append(SegmentRef ref) {
-  uint64_t& next_row_id = version_.metadata.next_row_id;
-  ref.first_row_id = std::exchange(next_row_id, next_row_id + ref.rows);
-  ref.commit_time = load_.time;
-  version_.segments.push_back({std::make_shared<SegmentFile>(folder_, ref), ref.rows});
+Result<NextVersion> NextVersion::Begin(std::shared_ptr<const TabletState> base, DataWriter writer) {
+  const TabletVersion* version = TRY(base->version());
+  NextVersion next(std::move(base), *version, std::move(writer));
+  next.ForgetThrough(next.writer_.horizon());
+  TRY(next.MergeDeltas());
+  TRY(next.MergeUndos());
+  return next;
 }
 
-Status NextVersion::AppendDeltas(std::vector<DeletedRows> deleted) {
-  if (deleted.empty()) return {};
-  const Timestamp latest = deleted.back().time;
-  const Buffer redo = Seal(RedoDeltas{std::move(deleted)});
-  const std::string name = DataName(load_.transaction, NewUuid(random_), kRedoSuffix);
-  TRY(folder_->Create(name, redo.view()));
-  version_.metadata.deltas.push_back({name, redo.size(), ChecksumOfSealed(redo.view()), latest});
-  return {};
-}
-
-Result<uint64_t> NextVersion::AddSegments(std::span<const SegmentRef> segments) {
-  const size_t first_new = version_.segments.size();
-  for (const SegmentRef& ref : segments) Append(ref);
-  if (schema_.model != KeyModel::kPrimary) return 0;
-  Replacement replacement = TRY(FindReplacedRows(schema_, version_.segments, first_new));
-  DeletionMarker marker(version_.segments);
-  for (DeletedRows& deleted : replacement.deleted) {
-    deleted.time = load_.time;
-    marker.Apply(deleted);
-  }
-  TRY(AppendDeltas(std::move(replacement.deleted)));
-  return replacement.rows;
-}
-
-Status NextVersion::MergeSmallFiles() {
-  if (version_.segments.size() >= kMinMergedFiles) TRY(MergeSegments());
-  return MergeDeltas();
-}
-
-Result<std::vector<RowBatch>> NextVersion::ReadLiveRows(std::span<const LiveSegment> segments) const {
-  std::vector<ColumnId> columns;
-  for (const ColumnSchema& column : schema_.columns) columns.push_back(column.id);
-  Scanner scanner(schema_, columns, {});
-  std::vector<RowBatch> batches;
-  for (const LiveSegment& segment : segments) {
-    const SegmentReader* reader = TRY(segment.file->Open());
-    TRY(scanner.Start({&segment, reader, 0, reader->footer().page_count()}));
-    while (TRY(scanner.Next())) batches.push_back(scanner.batch().ToRows());
-  }
-  return batches;
-}
-
-Status NextVersion::MergeSegments() {
-  std::vector<LiveSegment>& segments = version_.segments;
-  std::vector<uint64_t> sizes;
-  for (uint64_t total = 0; sizes.size() < segments.size() && total <= kMaxMergedBytes;
-       total += sizes.back()) {
-    sizes.push_back(TRY(DecodedBytes(segments.rbegin()[std::ssize(sizes)])));
-  }
-  const size_t count = CountToMerge(sizes);
-  if (count == 0) return {};
-  const EncodedSegment merged = EncodeSegment(schema_, TRY(ReadLiveRows(std::span(segments).last(count))));
-  const std::string name = DataName(load_.transaction, NewUuid(random_), kSegmentSuffix);
-  TRY(folder_->Create(name, merged.bytes.view()));
-  segments.resize(segments.size() - count);
-  std::erase_if(segments, [](const LiveSegment& segment) { return segment.live_rows == 0; });
-  Append({name, merged.footer, merged.rows});
-  has_merged_ = true;
-  return {};
+void NextVersion::ForgetThrough(Timestamp horizon) {
+  version_.metadata.history_floor = std::max(version_.metadata.history_floor, horizon);
+  const auto is_forgotten = [horizon](const auto& file) { return file->ref().commit_time <= horizon; };
+  std::erase_if(version_.births, is_forgotten);
+  std::erase_if(version_.undos, is_forgotten);
+  std::erase_if(version_.segments, [horizon](const LiveSegment& segment) {
+    return segment.live_rows == 0 && segment.last_death <= horizon;
+  });
 }
 
 Status NextVersion::MergeDeltas() {
-  std::vector<DeltaRef>& deltas = version_.metadata.deltas;
-  std::vector<uint64_t> sizes;
-  for (const DeltaRef& delta : std::views::reverse(deltas)) sizes.push_back(delta.size);
-  const size_t count = CountToMerge(sizes);
-  if (count == 0) return {};
-  std::vector<DeletedRows> kept;
-  for (const DeltaRef& delta : std::span(deltas).last(count)) {
-    RedoDeltas redo = TRY(folder_->ReadSealed<RedoDeltas>(delta.name, delta.checksum));
+  std::set<uint64_t> segments;
+  for (const LiveSegment& segment : version_.segments) segments.insert(segment.file->id());
+  auto& deltas = version_.deltas;
+  const size_t small =
+      CountSmallFiles(deltas | std::views::transform([](const auto& delta) { return delta->ref.size; }) |
+                      std::ranges::to<std::vector>());
+  std::vector<DeletedRows> merged;
+  const auto all = std::exchange(deltas, {});
+  for (const auto [position, delta] : std::views::enumerate(all)) {
+    uint64_t needed = 0;
+    uint64_t spent = 0;
+    for (const auto& [segment, rows] : delta->rows_by_segment)
+      (segments.contains(segment) ? needed : spent) += rows;
+    if (needed == 0) continue;
+    if (needed >= spent && position + small < all.size()) {
+      deltas.push_back(delta);
+      continue;
+    }
+    RedoDeltas redo = TRY(delta->Read());
     for (DeletedRows& deleted : redo.deleted) {
-      if (FindSegment(version_.segments, deleted.segment) != nullptr) kept.push_back(std::move(deleted));
+      if (segments.contains(deleted.segment)) merged.push_back(std::move(deleted));
     }
   }
-  deltas.resize(deltas.size() - count);
-  has_merged_ = true;
-  return AppendDeltas(std::move(kept));
+  if (!merged.empty()) deltas.push_back(TRY(writer_.WriteDeltas(std::move(merged))));
+  return {};
 }
 
-Result<VersionRef> NextVersion::Write() && {
-  TabletMetadata& metadata = version_.metadata;
-  metadata.commit_time = load_.time;
-  metadata.log_index = load_.log_index;
-  metadata.segments.clear();
-  for (const LiveSegment& segment : version_.segments) metadata.segments.push_back(segment.file->ref());
-  while (true) {
-    ++metadata.version;
-    if (has_merged_) metadata.compact_version = metadata.version;
-    const Result<uint32_t> checksum =
-        folder_->CreateSealed(MetadataName(metadata.tablet, metadata.version), metadata);
-    if (checksum || checksum.error().kind != ErrorKind::kAlreadyExists) {
-      return VersionRef{metadata.version, TRY(checksum)};
-    }
+Status NextVersion::MergeUndos() {
+  auto& undos = version_.undos;
+  const size_t count =
+      CountSmallFiles(undos | std::views::transform([](const auto& file) { return PlainBytes(*file); }) |
+                      std::ranges::to<std::vector>());
+  if (count == 0) return {};
+  std::vector<RowBatch> batches;
+  for (const auto& file : std::span(undos).last(count)) {
+    batches.push_back(TRY(ReadRows(UndoSchema(schema()), LiveSegment::Whole(file))));
   }
+  undos.resize(undos.size() - count);
+  undos.push_back(TRY(writer_.WriteUndo(schema(), std::move(batches))));
+  return {};
+}
+
+uint64_t NextVersion::Insert(size_t position, const NewSegment& segment) {
+  const SegmentRef& ref = segment.rows->ref();
+  uint64_t& next_row_id = version_.metadata.next_row_id;
+  const uint64_t id = std::exchange(next_row_id, next_row_id + ref.rows);
+  version_.segments.insert(version_.segments.begin() + static_cast<ptrdiff_t>(position),
+                           LiveSegment::Whole(Describe(*segment.rows, id, ref.commit_time)));
+  if (segment.births) version_.births.push_back(Describe(*segment.births, id, ref.commit_time));
+  return id;
+}
+
+void NextVersion::Delete(std::vector<DeletedRows> deleted) {
+  DeletionMarker marker(version_.segments);
+  for (DeletedRows& rows : deleted) {
+    if (rows.runs.empty()) continue;
+    marker.Apply(rows);
+    deleted_.push_back(std::move(rows));
+  }
+}
+
+size_t NextVersion::RemoveSegments(std::span<const uint64_t> ids) {
+  is_compaction_ = true;
+  const auto is_removed = [ids](const auto& file) { return std::ranges::contains(ids, file->id()); };
+  std::vector<LiveSegment>& segments = version_.segments;
+  const size_t first = std::ranges::find_if(segments, is_removed, &LiveSegment::file) - segments.begin();
+  std::erase_if(segments, [&](const LiveSegment& segment) { return is_removed(segment.file); });
+  std::erase_if(version_.births, is_removed);
+  return first;
+}
+
+Result<Publication> NextVersion::Write() && {
+  if (is_compaction_) TRY(MergeDeltas());
+  const Timestamp time = version_.metadata.commit_time;
+  std::set<uint64_t> with_new_deaths;
+  for (DeletedRows& deleted : deleted_) {
+    if (deleted.time != 0) continue;
+    deleted.time = time;
+    with_new_deaths.insert(deleted.segment);
+  }
+  for (LiveSegment& segment : version_.segments) {
+    if (with_new_deaths.contains(segment.file->id())) segment.last_death = time;
+    if (segment.file->ref().commit_time == 0)
+      segment.file = Describe(*segment.file, segment.file->id(), time);
+  }
+  if (!deleted_.empty()) version_.deltas.push_back(TRY(writer_.WriteDeltas(std::move(deleted_))));
+
+  Tablet& tablet = *base_->tablet();
+  VersionRef ref = TRY(tablet.Write(version_, is_compaction_));
+  ref.review_time = ReviewTime(version_);
+  const auto kept = version_.Objects() | std::ranges::to<std::set>();
+  std::erase_if(superseded_, [&](const auto& object) { return kept.contains(object); });
+  return Publication{tablet.id(), ref, std::make_shared<const TabletVersion>(std::move(version_)),
+                     std::move(superseded_)};
 }
 
 }  // namespace lechwe

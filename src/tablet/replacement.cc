@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "segment/key_cursor.h"
+#include "tablet/deletions.h"
 
 namespace lechwe {
 namespace {
@@ -79,22 +80,6 @@ Status Merge(std::vector<Source*> heap, OldSegments old) {
   return {};
 }
 
-void AppendDeleted(const Source& source, Replacement& replacement) {
-  DeletedRows& deleted = replacement.deleted.emplace_back(source.segment->file->ref().first_row_id);
-  size_t next_row = 0;  // The one after the latest run.
-  for (size_t word = 0; word < source.replaced.size(); ++word) {
-    for (uint64_t bits = source.replaced[word]; bits != 0; bits &= bits - 1) {
-      const size_t row = (64 * word) + std::countr_zero(bits);
-      if (deleted.runs.empty() || row != next_row) {
-        deleted.runs.insert(deleted.runs.end(), {static_cast<uint32_t>(row - next_row), 0});
-      }
-      ++deleted.runs.back();
-      ++replacement.rows;
-      next_row = row + 1;
-    }
-  }
-}
-
 }  // namespace
 
 Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveSegment> segments,
@@ -116,7 +101,8 @@ Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveS
 
   Replacement replacement;
   for (const Source& source : sources) {
-    if (!source.replaced.empty()) AppendDeleted(source, replacement);
+    replacement.deleted.push_back(ToDeletedRows(source.segment->file->id(), source.replaced));
+    replacement.rows += CountRows(replacement.deleted.back());
   }
   return replacement;
 }

@@ -25,15 +25,20 @@ uint32_t* ExtendCodes(Buffer& codes, size_t count) {
 
 RowBatch ScanBatch::ToRows() const {
   RowBatch plain;
-  for (const auto& [values, codes] : columns) {
-    Column& column = plain.emplace_back(values.layout());
+  for (const ScanColumn& column : columns) plain.emplace_back(column.values.layout());
+  AppendTo(plain);
+  return plain;
+}
+
+void ScanBatch::AppendTo(RowBatch& plain) const {
+  for (size_t i = 0; const auto& [values, codes] : columns) {
+    Column& column = plain[i++];
     if (codes.empty()) {
       column.AppendColumn(values);
     } else {
       column.AppendRows(values, {codes.As<uint32_t>(), rows});
     }
   }
-  return plain;
 }
 
 Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates) {
@@ -83,6 +88,7 @@ Result<bool> Scanner::Next() {
     if (const auto& live = morsel_.segment->live) {
       selection_.Intersect(live->data() + (page * footer.page_rows / 64));
     }
+    if (morsel_.only_rows != nullptr) selection_.Intersect(morsel_.only_rows);
     ++counts_.pages_read;
     counts_.rows_tested += selection_.count();
     TRY(ApplyFilters(page));

@@ -32,7 +32,8 @@ struct Morsel {
   const SegmentReader* reader;
   size_t first_page;
   size_t end_page;
-  RowId first_row;  // Of the segment, at position zero.
+  RowId first_row;                      // Of the segment, at position zero.
+  const uint64_t* only_rows = nullptr;  // For a morsel of one page, if not null: a bit for each of its rows.
 };
 
 struct ScanColumn {
@@ -47,6 +48,7 @@ struct ScanBatch {
 
   // A copy with no codes.
   RowBatch ToRows() const;
+  void AppendTo(RowBatch& plain) const;
 };
 
 struct ScanCounts {

@@ -1,7 +1,9 @@
 #include "tablet/tablet.h"
 
+#include <ranges>
+
 #include "lake/object_names.h"
-#include "tablet/deletion_marker.h"
+#include "tablet/deletions.h"
 
 namespace lechwe {
 
@@ -10,48 +12,42 @@ Result<VersionRef> Tablet::Create() const {
       1, TRY(folder_->CreateSealed(MetadataName(id_, 1), TabletMetadata{.tablet = id_, .version = 1}))};
 }
 
-Result<std::shared_ptr<const TabletVersion>> Tablet::Read(VersionRef version) const {
-  const std::scoped_lock lock(mutex_);
-  if (newest_ && newest_->metadata.version == version.number) return newest_;
-  auto metadata =
-      TRY(folder_->ReadSealed<TabletMetadata>(MetadataName(id_, version.number), version.checksum));
-  auto read = std::make_shared<const TabletVersion>(TRY(Assemble(std::move(metadata), newest_.get())));
-  if (!newest_ || newest_->metadata.version < version.number) newest_ = read;
+Result<TabletVersion> Tablet::Read(VersionRef version) const {
+  const std::string name = MetadataName(id_, version.number);
+  TabletVersion read{TRY(folder_->ReadSealed<TabletMetadata>(name, version.checksum)),
+                     std::make_shared<HeldObject>(folder_, name)};
+  for (const SegmentRef& ref : read.metadata.segments) {
+    read.segments.push_back(LiveSegment::Whole(SegmentFile::Stored(folder_, ref)));
+  }
+  for (const SegmentRef& ref : read.metadata.births) read.births.push_back(SegmentFile::Stored(folder_, ref));
+  for (const SegmentRef& ref : read.metadata.undos) read.undos.push_back(SegmentFile::Stored(folder_, ref));
+  DeletionMarker marker(read.segments);
+  for (const DeltaRef& ref : read.metadata.deltas) {
+    const auto redo = TRY(folder_->ReadSealed<RedoDeltas>(ref.name, ref.checksum));
+    for (const DeletedRows& deleted : redo.deleted) marker.Apply(deleted);
+    read.deltas.push_back(std::make_shared<DeltaFile>(
+        DeltaFile::Of(std::make_shared<HeldObject>(folder_, ref.name), ref, redo)));
+  }
   return read;
 }
 
-Result<TabletVersion> Tablet::Assemble(TabletMetadata metadata, const TabletVersion* known) const {
-  const bool builds_on_known = known != nullptr && known->metadata.version < metadata.version;
-  TabletVersion version{.metadata = std::move(metadata)};
-  for (const SegmentRef& ref : version.metadata.segments) {
-    const LiveSegment* shared = known != nullptr ? FindSegment(known->segments, ref.first_row_id) : nullptr;
-    if (shared != nullptr && builds_on_known) {
-      version.segments.push_back(*shared);
-    } else {
-      version.segments.push_back(
-          {shared != nullptr ? shared->file : std::make_shared<SegmentFile>(folder_, ref), ref.rows});
-    }
+Result<VersionRef> Tablet::Write(TabletVersion& version, bool is_compaction) {
+  TabletMetadata& metadata = version.metadata;
+  using std::views::transform;
+  metadata.segments.assign_range(version.segments | transform(&LiveSegment::file) |
+                                 transform(&SegmentFile::ref));
+  metadata.deltas.assign_range(version.deltas | transform(&DeltaFile::ref));
+  metadata.births.assign_range(version.births | transform(&SegmentFile::ref));
+  metadata.undos.assign_range(version.undos | transform(&SegmentFile::ref));
+  while (true) {
+    metadata.version = last_number_ = std::max(metadata.version, last_number_) + 1;
+    if (is_compaction) metadata.compact_version = metadata.version;
+    const Buffer sealed = Seal(metadata);
+    auto object = HeldObject::Create(folder_, MetadataName(id_, metadata.version), sealed.view());
+    if (!object && object.error().kind == ErrorKind::kAlreadyExists) continue;
+    version.metadata_object = TRY(std::move(object));
+    return VersionRef{metadata.version, ChecksumOfSealed(sealed.view()), metadata.commit_time};
   }
-  DeletionMarker marker(version.segments);
-  const Timestamp marked_through = builds_on_known ? known->metadata.commit_time : 0;
-  for (const DeltaRef& delta : version.metadata.deltas) {
-    if (delta.latest_time <= marked_through) continue;
-    const auto redo = TRY(folder_->ReadSealed<RedoDeltas>(delta.name, delta.checksum));
-    for (const DeletedRows& deleted : redo.deleted) {
-      if (deleted.time > marked_through) marker.Apply(deleted);
-    }
-  }
-  return version;
-}
-
-Result<Publication> Tablet::Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
-                                    Random& random) const {
-  const auto log =
-      TRY(folder_->ReadSealed<TransactionLog>(TransactionLogName(id_, load.transaction), load.log_checksum));
-  NextVersion next(folder_, schema, *TRY(Read(base)), load, random);
-  const uint64_t replaced_rows = TRY(next.AddSegments(log.segments));
-  TRY(next.MergeSmallFiles());
-  return Publication{TRY(std::move(next).Write()), replaced_rows};
 }
 
 }  // namespace lechwe

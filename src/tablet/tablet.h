@@ -2,22 +2,13 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <string>
-#include <vector>
 
-#include "schema/schema.h"
-#include "tablet/next_version.h"
+#include "tablet/tablet_version.h"
 
 namespace lechwe {
 
-struct Publication {
-  VersionRef version;
-  uint64_t replaced_rows = 0;
-};
-
-// Reads and writes the objects of one tablet. It does not know which version is current: the log does.
-// Thread-safe, but publishes must not overlap.
+// Reads and writes the versions of one tablet. It does not know which is current: the log does.
+// Thread-safe, but writes must not overlap.
 class Tablet {
  public:
   Tablet(std::shared_ptr<Folder> partition, Id id) : folder_(std::move(partition)), id_(id) {}
@@ -28,21 +19,17 @@ class Tablet {
   // Writes version 1, which is empty.
   Result<VersionRef> Create() const;
 
-  // Free for the newest version that has been read, and costs only what is new for a later one.
-  Result<std::shared_ptr<const TabletVersion>> Read(VersionRef version) const;
+  // Reads the metadata and the REDO files.
+  Result<TabletVersion> Read(VersionRef version) const;
 
-  // Writes the version that is `base` and a load's segments, whose rows replace those with their keys.
-  Result<Publication> Publish(const Schema& schema, VersionRef base, const CommittedLoad& load,
-                              Random& random) const;
+  // Lists the version's files in its metadata, and writes that under the next free number: one that an
+  // unfinished publish took is skipped.
+  Result<VersionRef> Write(TabletVersion& version, bool is_compaction);
 
  private:
-  Result<TabletVersion> Assemble(TabletMetadata metadata, const TabletVersion* known) const;
-
   const std::shared_ptr<Folder> folder_;
   const Id id_;
-
-  mutable std::mutex mutex_;  // Guards the rest.
-  mutable std::shared_ptr<const TabletVersion> newest_;
+  uint64_t last_number_ = 0;  // That this process has tried. Its object may be waiting to be deleted.
 };
 
 }  // namespace lechwe

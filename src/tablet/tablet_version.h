@@ -2,58 +2,37 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
-#include "base/lazy.h"
-#include "lake/folder.h"
-#include "lake/tablet_objects.h"
-#include "segment/segment_reader.h"
+#include "tablet/segment_file.h"
 
 namespace lechwe {
 
-// A segment that is opened when first needed. Every version that has it shares one, and so its cached chunks.
-class SegmentFile {
- public:
-  SegmentFile(std::shared_ptr<Folder> folder, SegmentRef ref)
-      : folder_(std::move(folder)), ref_(std::move(ref)) {}
+struct DeltaFile {
+  std::shared_ptr<HeldObject> object;
+  DeltaRef ref;
+  std::map<uint64_t, uint64_t> rows_by_segment;  // How many it deletes of each.
 
-  const SegmentRef& ref() const { return ref_; }
-
-  Result<const SegmentReader*> Open() const {
-    return reader_.Get([this] {
-      const Volume& volume = folder_->volume();
-      return SegmentReader::Open(volume.store, volume.cache, folder_->NameOf(ref_.name), ref_.footer);
-    });
-  }
-
- private:
-  std::shared_ptr<Folder> folder_;
-  SegmentRef ref_;
-  Lazy<SegmentReader> reader_;
+  static DeltaFile Of(std::shared_ptr<HeldObject> object, DeltaRef ref, const RedoDeltas& contents);
+  Result<RedoDeltas> Read() const { return object->folder().ReadSealed<RedoDeltas>(ref.name, ref.checksum); }
 };
 
-// A segment as one version sees it.
-struct LiveSegment {
-  std::shared_ptr<const SegmentFile> file;
-  uint32_t live_rows = 0;
-  std::shared_ptr<const std::vector<uint64_t>> live;  // A bitmap; null if no row is deleted.
-
-  bool IsLive(uint32_t row) const { return !live || TestBit(live->data(), row); }
-};
-
-// Among segments in the order of their row ids. Null if it is not there.
-template <class Segments>
-auto* FindSegment(Segments& segments, uint64_t first_row_id) {
-  const auto id_of = [](const LiveSegment& segment) { return segment.file->ref().first_row_id; };
-  const auto found = std::ranges::lower_bound(segments, first_row_id, {}, id_of);
-  return found != segments.end() && id_of(*found) == first_row_id ? &*found : nullptr;
-}
-
-// A tablet at one version. Immutable. A primary key is live in at most one of its segments.
+// A tablet at one version. Immutable once published. A unique key is live in at most one of its segments.
 struct TabletVersion {
   TabletMetadata metadata;
-  std::vector<LiveSegment> segments;  // As in the metadata.
+  std::shared_ptr<HeldObject> metadata_object;
+  // These are as in the metadata.
+  std::vector<LiveSegment> segments;
+  std::vector<std::shared_ptr<const DeltaFile>> deltas;
+  std::vector<std::shared_ptr<const SegmentFile>> births;
+  std::vector<std::shared_ptr<const SegmentFile>> undos;
+
+  // Every object that it needs.
+  std::vector<std::shared_ptr<HeldObject>> Objects() const;
+  // Null if it has none with that id.
+  const LiveSegment* FindSegment(uint64_t id) const;
 };
 
 }  // namespace lechwe

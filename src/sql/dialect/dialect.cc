@@ -114,8 +114,7 @@ Error CauseOf(const duckdb::ErrorData& error) {
 
 Error At(Error error, const QueryText& query, std::optional<size_t> offset) {
   if (!offset || *offset > query.sql().size()) return error;
-  error.message.insert(Before(error.message, "\n").size(),
-                       std::format(" ({})", query.Position(*offset)));
+  error.message.insert(Before(error.message, "\n").size(), std::format(" ({})", query.Position(*offset)));
   return error;
 }
 

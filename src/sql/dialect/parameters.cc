@@ -17,7 +17,8 @@ Status CheckValue(const Parameter& parameter, size_t number) {
   }
   bool fits = false;
   if (const auto* bytes = std::get_if<std::string>(&value)) {
-    if (type.is_text() && !IsUtf8(*bytes)) return Fail(ErrorKind::kInvalid, "parameter {} is not UTF-8", number);
+    if (type.is_text() && !IsUtf8(*bytes))
+      return Fail(ErrorKind::kInvalid, "parameter {} is not UTF-8", number);
     fits = type.layout() == Layout::kBytes && bytes->size() <= UINT32_MAX / 2;
   } else if (const auto* whole = std::get_if<Int128>(&value)) {
     fits = IsIntegerLayout(type.layout()) && *whole >= type.Limits().first && *whole <= type.Limits().second;

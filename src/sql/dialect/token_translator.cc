@@ -270,7 +270,8 @@ class TokenTranslator {
     if (++selects_ > kMaxSelects) {
       return Invalid(std::format("the query has more than {} SELECTs", kMaxSelects));
     }
-    const std::string_view comments = std::string_view(query_.sql()).substr(Peek().end(), Peek(1).offset - Peek().end());
+    const std::string_view comments =
+        std::string_view(query_.sql()).substr(Peek().end(), Peek(1).offset - Peek().end());
     if (!comments.contains("/*+")) return {};
     const std::string hints = LowerAscii(comments);
     for (const char* variable : {"sql_mode", "time_zone", "sql_select_limit", "group_concat_max_len",
@@ -441,8 +442,7 @@ class TokenTranslator {
     return Fail(ErrorKind::kInvalid, "{} ({})", cause, query_.Position(Peek().offset));
   }
   std::unexpected<Error> Refuse(std::string_view feature) const {
-    return Fail(ErrorKind::kUnsupported, "{} is not supported ({})", feature,
-                query_.Position(Peek().offset));
+    return Fail(ErrorKind::kUnsupported, "{} is not supported ({})", feature, query_.Position(Peek().offset));
   }
 
   const QueryText& query_;

@@ -129,11 +129,11 @@ Listing ProcTables(const DatabaseEntry& database) {
                    Number("ReplicaCount"), Text("PartitionType"), Text("StoragePath")});
   for (const auto& [name, table] : database.tables) {
     const TableDefinition& definition = table->definition();
-    listing.rows.push_back({Count(definition.id), name, Count(1),
-                            ColumnNames(definition.schema, definition.partition_columns),
-                            Count(definition.partitions.size()), "NORMAL", "CLOUD_NATIVE", Value(),
-                            Count(definition.partitions.size() * definition.buckets),
-                            definition.partition_columns.empty() ? "UNPARTITIONED" : "RANGE", table->Location()});
+    listing.rows.push_back(
+        {Count(definition.id), name, Count(1), ColumnNames(definition.schema, definition.partition_columns),
+         Count(definition.partitions.size()), "NORMAL", "CLOUD_NATIVE", Value(),
+         Count(definition.partitions.size() * definition.buckets),
+         definition.partition_columns.empty() ? "UNPARTITIONED" : "RANGE", table->Location()});
   }
   return SortedById(std::move(listing));
 }

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "catalog/table_definition.h"
-#include "sql/statements/grammar.h"
 #include "catalog/table_properties.h"
+#include "sql/statements/grammar.h"
 
 namespace lechwe::grammar {
 namespace {

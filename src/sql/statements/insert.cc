@@ -19,12 +19,9 @@ std::unexpected<Error> FailAtRow(uint64_t row, const ColumnSchema& column, std::
 // Adds rows to a load, and stops at the first that it rejects.
 class Inserter {
  public:
-  // Rows must belong in `partitions`, unless that is empty.
-  static Result<Inserter> Start(std::unique_ptr<Load> load, std::vector<SourceColumn> sources,
-                                std::span<const std::string> partitions) {
+  static Result<Inserter> Start(std::unique_ptr<Load> load, std::vector<SourceColumn> sources) {
     TRY(CheckSources(load->table().schema, sources));
-    std::vector<size_t> allowed = TRY(FindPartitions(load->table(), partitions));
-    return Inserter(std::move(load), std::move(sources), std::move(allowed));
+    return Inserter(std::move(load), std::move(sources));
   }
 
   const Load& load() const { return *load_; }
@@ -36,7 +33,6 @@ class Inserter {
       const RejectedRow& first = routed.rejected.front();
       return FailAtRow(rows_ + first.row, load_->table().schema.columns[first.column], first.reason);
     }
-    if (StrayPartition(routed)) return FailAtStrayRow(rows);
     rows_ += rows.front().size();
     return load_->Append(std::move(routed));
   }
@@ -47,35 +43,11 @@ class Inserter {
   }
 
  private:
-  Inserter(std::unique_ptr<Load> load, std::vector<SourceColumn> sources, std::vector<size_t> partitions)
-      : load_(std::move(load)), sources_(std::move(sources)), partitions_(std::move(partitions)) {}
-
-  // A partition that has some of the rows and may not, if there is one.
-  const PartitionDefinition* StrayPartition(const RoutedRows& routed) const {
-    if (partitions_.empty()) return nullptr;
-    for (const auto& [tablet, rows] : routed.by_tablet) {
-      const size_t partition = tablet / load_->table().buckets;
-      if (!std::ranges::binary_search(partitions_, partition)) return &load_->table().partitions[partition];
-    }
-    return nullptr;
-  }
-
-  // Routing forgets the rows' numbers, so this routes them again one by one.
-  Status FailAtStrayRow(const RowBatch& rows) const {
-    const TableDefinition& table = load_->table();
-    for (uint32_t row = 0;; ++row) {
-      CHECK(row < rows.front().size());
-      const auto* stray = StrayPartition(ConvertAndRoute(*load_, sources_, TakeRows(rows, {&row, 1})));
-      if (stray == nullptr) continue;
-      return FailAtRow(
-          rows_ + row, table.schema.column(table.partition_columns.front()),
-          std::format("it belongs in partition '{}', which the INSERT does not name", stray->name));
-    }
-  }
+  Inserter(std::unique_ptr<Load> load, std::vector<SourceColumn> sources)
+      : load_(std::move(load)), sources_(std::move(sources)) {}
 
   std::unique_ptr<Load> load_;
   std::vector<SourceColumn> sources_;
-  std::vector<size_t> partitions_;  // Ascending.
   uint64_t rows_ = 0;
 };
 
@@ -144,9 +116,10 @@ Result<std::vector<syntax::ColumnDefinition>> DefineColumns(const syntax::Create
 
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert) {
   const auto& [table, partitions, names] = insert.target;
-  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(table.database, table.table));
+  std::unique_ptr<Load> load =
+      TRY(context.database.BeginLoad(table.database, table.table, {.partitions = partitions}));
   std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
-  Inserter inserter = TRY(Inserter::Start(std::move(load), std::move(targets), partitions));
+  Inserter inserter = TRY(Inserter::Start(std::move(load), std::move(targets)));
   ValuesReader reader(insert.rows, inserter.load(), inserter.sources(), context.queries);
   while (!reader.done()) {
     TRY(context.queries.CheckCancelled());
@@ -158,7 +131,8 @@ Outcome Execute(const StatementContext& context, const syntax::InsertValues& ins
 
 Outcome Execute(const StatementContext& context, const syntax::InsertQuery& insert) {
   const syntax::InsertTarget& target = insert.target;
-  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(target.table.database, target.table.table));
+  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(target.table.database, target.table.table,
+                                                              {.partitions = target.partitions}));
   return InsertResult(context, insert.query, [&](std::span<const ResultColumn> columns) -> Result<Inserter> {
     std::vector<Located> names = target.columns;
     if (insert.by_name) {
@@ -166,7 +140,7 @@ Outcome Execute(const StatementContext& context, const syntax::InsertQuery& inse
     }
     std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
     TRY(TakeResultTypes(columns, targets));
-    return Inserter::Start(std::move(load), std::move(targets), target.partitions);
+    return Inserter::Start(std::move(load), std::move(targets));
   });
 }
 
@@ -179,7 +153,7 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& cr
         TableDefinition table = TRY(DefineTable(context.source, name.table, definitions, create.clauses));
         std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table, {}));
         return Inserter::Start(TRY(context.database.BeginCreateAndLoad(name.database, std::move(table))),
-                               std::move(targets), {});
+                               std::move(targets));
       });
   // Another session may have made it meanwhile.
   if (!outcome && create.table.if_not_exists && outcome.error().kind == ErrorKind::kAlreadyExists) return {};

@@ -50,7 +50,8 @@ TEST(ParametersTest, StandWhereLiteralsDo) {
 TEST(ParametersTest, AreChecked) {
   TestSession session;
   session.Run("CREATE TABLE t (k TINYINT)");
-  EXPECT_EQ(session.Answer("SELECT ?"), "error: the statement has 1 placeholder (?), but was given 0 parameters\n");
+  EXPECT_EQ(session.Answer("SELECT ?"),
+            "error: the statement has 1 placeholder (?), but was given 0 parameters\n");
   EXPECT_EQ(session.Answer("SELECT '?'", {Whole(1)}),
             "error: the statement has 0 placeholders (?), but was given 1 parameter\n");
   EXPECT_EQ(session.Answer("SELECT ?", {Text("\xff")}), "error: parameter 1 is not UTF-8\n");

@@ -94,7 +94,8 @@ Status QueryRunner::CheckCancelled() const {
 
 Status QueryRunner::Run(const QueryText& query, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_, &parameters_})), cancelled_, sink);
+    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_, &parameters_})), cancelled_,
+                      sink);
   });
 }
 
@@ -139,8 +140,8 @@ Status QueryRunner::ReadParquet(const std::filesystem::path& file, ResultSink& s
 Result<uint64_t> QueryRunner::WriteParquet(const QueryText& query, const std::filesystem::path& file,
                                            const std::string& compression) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Result<uint64_t> {
-    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_, &parameters_})), file, compression,
-                         cancelled_);
+    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_, &parameters_})), file,
+                         compression, cancelled_);
   });
 }
 

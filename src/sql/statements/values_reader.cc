@@ -133,7 +133,8 @@ Status ValuesReader::FindFailingExpression() const {
   queries_.EndStatement();
   for (size_t index = 0; index < expressions_.size(); ++index) {
     Listing unused;
-    const Status ran = queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (").Write(")"), unused);
+    const Status ran =
+        queries_.Run(Excerpt(tokens_.source(), expressions_[index], "SELECT (").Write(")"), unused);
     if (!ran) return FailAt(PlaceOf(expression_cells_[index]), ran.error());
   }
   return {};

@@ -6,7 +6,7 @@
 
 #include "tablet/tablet_version.h"
 
-// Which files are worth merging. docs/architecture.md gives the reasons.
+// Which files are worth merging. docs/tablets.md gives the reasons.
 
 namespace lechwe {
 

@@ -77,6 +77,8 @@ class Journal {
   const State& fixed_state() const { return *state_; }
   // Of all memory rowsets.
   uint64_t unflushed_bytes() const { return unflushed_bytes_; }
+  // Of all loads' buffers, which keep it up to date.
+  std::atomic<uint64_t>& buffered_bytes() { return buffered_bytes_; }
 
   // Waits for it. Fails if the journal is read-only, closed or failed.
   Result<Turn> TakeTurn();
@@ -138,6 +140,7 @@ class Journal {
   uint64_t last_checkpoint_ = 0;  // That this process has tried. Its object may be waiting to be deleted.
 
   std::atomic<uint64_t> unflushed_bytes_ = 0;
+  std::atomic<uint64_t> buffered_bytes_ = 0;
   Present present_;
 };
 

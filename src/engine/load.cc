@@ -10,9 +10,6 @@
 namespace lechwe {
 namespace {
 
-// An UPDATE fills both buffers, and its keys are the lesser part.
-constexpr uint64_t kKeysShareOfBuffer = 4;
-
 Status AddAll(RoutedRows rows, LoadBuffer& buffer) {
   TRY(rows.failure);
   for (auto& [tablet, batch] : rows.by_tablet) TRY(buffer.Add(tablet, std::move(batch)));
@@ -29,9 +26,10 @@ struct Load::Work {
         start_micros(journal.environment().clock.NowMicros()),
         router(journal, target, FindPartitions(target.table->definition(), options.partitions).value()),
         added(journal.environment(), target.table->shape().layout,
-              MergeRules(schema, options.changed_columns), target.transaction, buffer_bytes),
+              MergeRules(schema, options.changed_columns), target.transaction,
+              {buffer_bytes, journal.buffered_bytes()}),
         removed_keys(journal.environment(), std::make_shared<RowLayout>(KeysSchema(schema)), {},
-                     target.transaction, buffer_bytes / kKeysShareOfBuffer) {}
+                     target.transaction, {buffer_bytes, journal.buffered_bytes()}) {}
 
   const LoadTarget target;
   const LoadOptions options;

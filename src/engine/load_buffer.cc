@@ -12,6 +12,9 @@ namespace {
 constexpr uint64_t kSortBytesPerRow = 24;
 constexpr uint64_t kOverheadBytesPerColumn = 256;
 
+// A buffer may always have this part of the budget, so that no load waits for another.
+constexpr uint64_t kLeastShare = 16;
+
 uint64_t ChargeFor(const RowBatch& rows) {
   return MemoryBytes(rows) + (rows.size() * kOverheadBytesPerColumn) +
          (rows.front().size() * kSortBytesPerRow);
@@ -20,17 +23,23 @@ uint64_t ChargeFor(const RowBatch& rows) {
 }  // namespace
 
 LoadBuffer::LoadBuffer(const Environment& environment, std::shared_ptr<const RowLayout> layout,
-                       std::vector<MergeRule> rules, Id transaction, uint64_t capacity_bytes)
+                       std::vector<MergeRule> rules, Id transaction, Budget budget)
     : environment_(environment),
       layout_(std::move(layout)),
       rules_(std::move(rules)),
       transaction_(transaction),
-      capacity_bytes_(capacity_bytes) {}
+      budget_(budget) {}
 
 LoadBuffer::~LoadBuffer() {
   std::unique_lock lock(mutex_);
   failure_ = Fail(ErrorKind::kCancelled, "The load was given up");
   segment_done_.wait(lock, [this] { return writing_bytes_ == 0; });
+  budget_.used -= held_bytes_;
+}
+
+uint64_t LoadBuffer::Capacity() const {
+  const uint64_t others = std::min(budget_.used - held_bytes_ - writing_bytes_, budget_.capacity);
+  return std::max(budget_.capacity - others, budget_.capacity / kLeastShare);
 }
 
 Status LoadBuffer::Add(const std::shared_ptr<Tablet>& tablet, RowBatch rows) {
@@ -42,13 +51,14 @@ Status LoadBuffer::Add(const std::shared_ptr<Tablet>& tablet, RowBatch rows) {
   held_[id].push_back(std::move(rows));
   shares_.try_emplace(id, tablet->folder()).first->second.bytes += bytes;
   held_bytes_ += bytes;
+  budget_.used += bytes;
   // A quarter is kept for segments that are being written, so that reading need not stop for them.
-  while (held_bytes_ > capacity_bytes_ / 4 * 3) {
+  while (held_bytes_ > Capacity() / 4 * 3) {
     Flush(std::ranges::max_element(shares_, {}, [](const auto& entry) { return entry.second.bytes; })->first,
           lock);
   }
-  segment_done_.wait(
-      lock, [this] { return held_bytes_ + writing_bytes_ <= capacity_bytes_ || writing_bytes_ == 0; });
+  segment_done_.wait(lock,
+                     [this] { return held_bytes_ + writing_bytes_ <= Capacity() || writing_bytes_ == 0; });
   return failure_;
 }
 
@@ -76,6 +86,7 @@ void LoadBuffer::Flush(Id tablet, std::unique_lock<std::mutex>& lock) {
     // Once the wait is over, the database may be gone.
     share.folder.reset();
     writing_bytes_ -= share.bytes;
+    budget_.used -= share.bytes;
     segment_done_.notify_all();
   };
   lock.unlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <map>
@@ -27,9 +28,15 @@ class LoadBuffer {
     uint64_t stored_rows = 0;  // Fewer where rows of one segment shared a key.
   };
 
+  // The memory that all buffers share.
+  struct Budget {
+    uint64_t capacity;
+    std::atomic<uint64_t>& used;
+  };
+
   // `rules` say what becomes of two rows with one key.
   LoadBuffer(const Environment& environment, std::shared_ptr<const RowLayout> layout,
-             std::vector<MergeRule> rules, Id transaction, uint64_t capacity_bytes);
+             std::vector<MergeRule> rules, Id transaction, Budget budget);
   // Waits for the segments that are being written.
   ~LoadBuffer();
 
@@ -52,6 +59,7 @@ class LoadBuffer {
     uint64_t bytes = 0;
   };
 
+  uint64_t Capacity() const;
   void Flush(Id tablet, std::unique_lock<std::mutex>& lock);
   Result<std::shared_ptr<const SegmentFile>> WriteSegment(std::shared_ptr<Folder> folder,
                                                           std::vector<RowBatch> batches) const;
@@ -60,7 +68,7 @@ class LoadBuffer {
   const std::shared_ptr<const RowLayout> layout_;
   const std::vector<MergeRule> rules_;
   const Id transaction_;
-  const uint64_t capacity_bytes_;
+  const Budget budget_;
 
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable segment_done_;

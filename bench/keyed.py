@@ -8,12 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from kv.changed_scans import time_changed_scans
 from kv.figures import TITLES
 from kv.programs import Dataset, Setup
-from kv.python_gets import print_gets, time_gets
-from kv.row_calls import time_row_calls
-from kv.small_commits import measure_small_commits
+from kv.row_calls import WORKLOADS, make_plan, time_row_calls
 from workload import Workload, add_data_options, positive, say
 
 PARTS = ["cpp", "python", "ssb", "commits"]
@@ -26,6 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="only these")
     add("--shapes", nargs="+", choices=SHAPES, default=SHAPES, help="only these, in cpp and python")
     add("--engines", nargs="+", choices=TITLES, default=TITLES, help="only these, in cpp")
+    add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="only these, in cpp")
     for name, kind, default, meaning in [
         ("--rows", int, 10_000_000, "of lineorder"),
         ("--ycsb-rows", int, 1_000_000, "of 1 KB each"),
@@ -56,6 +54,8 @@ def time_shapes(arguments: argparse.Namespace, setup: Setup) -> None:
     timed = arguments.engines if "cpp" in arguments.parts else []
     needed = {*timed, *(["lechwe", "sqlite"] if "python" in arguments.parts else [])}
     python_lines = []
+    if "python" in arguments.parts:
+        from kv.python_gets import print_gets, time_gets
     for shape in arguments.shapes:
         data = Dataset(setup, shape, arguments.ycsb_rows if shape == "ycsb" else arguments.rows)
         load_rates = {}
@@ -63,9 +63,8 @@ def time_shapes(arguments: argparse.Namespace, setup: Setup) -> None:
             say(f"Loading {data.rows:,} rows of {shape} into {TITLES[engine]}")
             load_rates[engine] = data.load(engine)
         if timed:
-            time_row_calls(
-                data, {name: load_rates[name] for name in TITLES if name in timed}, arguments.seconds
-            )
+            plan = make_plan(data, arguments.seconds, arguments.workloads)
+            time_row_calls(data, {name: load_rates[name] for name in TITLES if name in timed}, plan)
         if "python" in arguments.parts:
             python_lines.append(time_gets(data))
         for engine in needed:
@@ -86,8 +85,12 @@ def main() -> None:
         )
         time_shapes(arguments, setup)
         if "ssb" in arguments.parts:
+            from kv.changed_scans import time_changed_scans
+
             time_changed_scans(setup, Workload("ssb", arguments.scale, arguments.folder))
         if "commits" in arguments.parts:
+            from kv.small_commits import measure_small_commits
+
             measure_small_commits(setup, arguments.commits, arguments.idle)
     print("\nAll answers agree.")
 

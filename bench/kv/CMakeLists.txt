@@ -9,6 +9,10 @@ function(kv_program engine library)
   add_dependencies(kv kv_${engine})
 endfunction()
 
+kv_program(lechwe Lechwe::lechwe arrow_rows.cc)
+# Only for the declarations of Arrow's C structs, which a user would take from any Arrow library.
+target_include_directories(kv_lechwe PRIVATE ${PROJECT_BINARY_DIR}/include/arrow)
+
 kv_program(sqlite sqlite3)
 kv_program(duckdb duckdb)
 
@@ -17,8 +21,3 @@ set(LECHWE_PEERS $ENV{LECHWE_CACHE}/peers CACHE PATH "Where bench/kv/environment
 kv_program(rocksdb rocksdb)
 target_include_directories(kv_rocksdb SYSTEM PRIVATE ${LECHWE_PEERS}/include)
 target_link_directories(kv_rocksdb PRIVATE ${LECHWE_PEERS}/lib)
-
-add_library(kv_lechwe OBJECT EXCLUDE_FROM_ALL lechwe_engine.cc arrow_rows.cc)
-target_include_directories(kv_lechwe PRIVATE ${PROJECT_SOURCE_DIR}/include)
-# Only for the declarations of Arrow's C structs, which a user would take from any Arrow library.
-target_include_directories(kv_lechwe PRIVATE ${PROJECT_BINARY_DIR}/include/arrow)

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -75,7 +76,7 @@ inline constexpr int kMultiGetRows = 100;
 struct Setup {
   // The shares that Lechwe makes of its memory limit, and that the peers are given.
   uint64_t cache_bytes() const { return memory_bytes / 4; }
-  uint64_t write_buffer_bytes() const { return memory_bytes / 8; }
+  uint64_t write_buffer_bytes() const { return std::min(memory_bytes / 8, uint64_t{512} << 20); }
 
   const Shape& shape;
   std::string directory;

@@ -1,6 +1,6 @@
 """Times gets and writes from C++."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from engines import bytes_under
 from workload import say
@@ -8,22 +8,25 @@ from workload import say
 from kv.figures import TITLES, advantage, at_least, number, print_table
 from kv.programs import Dataset, copy_of
 
+WORKLOADS = ["get", "multi-get", "scan", "upsert", "single", "zipfian-upsert", "partial"]
 # These put off no work, so a short time shows the rate that they sustain.
 IN_PLACE_ENGINES = {"sqlite", "duckdb"}
 BATCH_ROWS = 1_000
-CONCURRENT_WRITERS = 8
+WRITERS = 8
+LEAST_SECONDS = 0.5
 LOAD = "Load"
 SIZE = "On disk after the load (MB)"
 
 
 @dataclass(frozen=True)
 class Case:
+    workload: str
     label: str
     verb: str
+    seconds: float
     distribution: str = "uniform"
     batch: int = 1
     threads: int = 1
-    seconds: float = 0
     goal: float | None = None  # Over RocksDB.
 
     def step(self, most_seconds: float) -> str:
@@ -32,8 +35,7 @@ class Case:
 
     def blind(self) -> "Case":
         """The same writes, with no look at what they replace. Only RocksDB has such a call."""
-        label = f"{self.label}, beside blind put"
-        return Case(label, "put", self.distribution, self.batch, self.threads, self.seconds, self.goal and 1)
+        return replace(self, label=f"{self.label}, beside blind put", verb="put", goal=self.goal and 1)
 
 
 @dataclass
@@ -41,43 +43,40 @@ class Plan:
     """Each run starts from the table as it was loaded, so that it inherits no other's compactions."""
 
     runs: list[list[Case]]
+    blind_runs: list[list[Case]]
     brief_seconds: float
-    blind_runs: list[list[Case]] = field(default_factory=list)
 
 
-def make_plan(data: Dataset, seconds: float) -> Plan:
+def make_plan(data: Dataset, seconds: float, workloads: list[str]) -> Plan:
     is_lineorder = data.shape == "lineorder"
     goal = 2 if is_lineorder else 1
-    brief = seconds / 15
+    brief = max(seconds / 15, min(seconds, LEAST_SECONDS))
     # Wide rows fill the write buffers several times as fast.
     long = seconds if is_lineorder else seconds / 2
     threads = data.setup.threads
 
-    upsert = Case("Upsert, uniform", "upsert", batch=BATCH_ROWS, seconds=long, goal=goal)
-    skewed = Case("Upsert, Zipfian", "upsert", "zipfian", BATCH_ROWS, seconds=long / 2, goal=goal)
-    single = Case("Single write", "upsert", seconds=brief * 2, goal=1)
-    reads = [
-        Case("Get, uniform", "get", seconds=brief, goal=goal),
-        Case("Get, Zipfian", "get", "zipfian", seconds=brief, goal=goal),
-        Case(f"Get, uniform, {threads} threads", "get", threads=threads, seconds=brief),
-        Case("Multi-get of 100", "multi-get", seconds=brief),
-        Case("Scan of 50 in key order (scans)", "scan", seconds=brief),
-    ]
-    after_upserts = [
-        Case("Get after those, uniform", "get", seconds=brief),
-        Case("Get after those, Zipfian", "get", "zipfian", seconds=brief),
-        single,
-        Case(
-            f"Single write, {CONCURRENT_WRITERS} threads", "upsert", "uniform", 1, CONCURRENT_WRITERS, brief
-        ),
+    def chosen(runs: list[list[Case]]) -> list[list[Case]]:
+        return list(filter(None, ([case for case in run if case.workload in workloads] for run in runs)))
+
+    upsert = Case("upsert", "Upsert, uniform", "upsert", long, batch=BATCH_ROWS, goal=goal)
+    skewed = Case("zipfian-upsert", "Upsert, Zipfian", "upsert", long / 2, "zipfian", BATCH_ROWS, goal=goal)
+    first = [
+        Case("get", "Get, uniform", "get", brief, goal=goal),
+        Case("get", "Get, Zipfian", "get", brief, "zipfian", goal=goal),
+        Case("get", f"Get, uniform, {threads} threads", "get", brief, threads=threads),
+        Case("multi-get", "Multi-get of 100", "multi-get", brief),
+        Case("scan", "Scan of 50 in key order (scans)", "scan", brief),
+        upsert,
+        Case("upsert", "Get after those, uniform", "get", brief),
+        Case("upsert", "Get after those, Zipfian", "get", brief, "zipfian"),
+        Case("single", "Single write", "upsert", brief * 2, goal=1),
+        Case("single", f"Single write, {WRITERS} threads", "upsert", brief, threads=WRITERS),
     ]
     partial = [
-        Case("Upsert of some columns", "partial-upsert", batch=BATCH_ROWS, seconds=long / 2),
-        Case("Get after those", "get", seconds=brief),
+        Case("partial", "Upsert of some columns", "partial-upsert", long / 2, batch=BATCH_ROWS),
+        Case("partial", "Get after those", "get", brief),
     ]
-    return Plan(
-        [[*reads, upsert, *after_upserts], [skewed], partial], brief, [[upsert.blind()], [skewed.blind()]]
-    )
+    return Plan(chosen([first, [skewed], partial]), chosen([[upsert.blind()], [skewed.blind()]]), brief)
 
 
 def measure(data: Dataset, engine: str, plan: Plan) -> dict[Case, float]:
@@ -95,11 +94,10 @@ def measure(data: Dataset, engine: str, plan: Plan) -> dict[Case, float]:
     return rates
 
 
-def time_row_calls(data: Dataset, load_rates: dict[str, float], seconds: float) -> None:
+def time_row_calls(data: Dataset, load_rates: dict[str, float], plan: Plan) -> None:
     """Requires that each engine of `load_rates` is loaded."""
     engines = list(load_rates)
     peers = engines[1:] if engines[0] == "lechwe" else []
-    plan = make_plan(data, seconds)
     rates = {}
     for engine in engines:
         say(f"Timing {TITLES[engine]} on {data.shape}")

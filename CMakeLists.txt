@@ -60,6 +60,7 @@ target_link_libraries(lechwe PRIVATE lechwe_cli mimalloc)
 
 include(cmake/Library.cmake)
 
+add_subdirectory(python)
 add_subdirectory(examples/cpp)
 
 add_executable(ssb_generate bench/ssb/generate.cc)

@@ -1,5 +1,6 @@
 """Fixtures that run the built program as a user would."""
 
+import importlib
 import os
 import subprocess
 from dataclasses import dataclass
@@ -62,3 +63,10 @@ def lechwe():
 @pytest.fixture
 def db(tmp_path):
     return Database(tmp_path / "db")
+
+
+@pytest.fixture
+def opened(tmp_path):
+    """A new database, open in this process through the Python package."""
+    with importlib.import_module("lechwe").open(tmp_path / "db") as database:
+        yield database

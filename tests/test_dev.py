@@ -46,7 +46,6 @@ def machine(tmp_path):
 
 def test_help_and_refusals_install_nothing(machine):
     assert "Usage: ./dev TASK" in machine.dev().stdout
-    assert "package is not built yet" in machine.dev("package", status=1).stderr
     assert "there is no task 'biuld'" in machine.dev("biuld", status=1).stderr
     assert not (machine.cache / "install.lock").exists()
 
@@ -81,3 +80,9 @@ def test_a_wrong_download_is_never_run(machine):
 def test_a_failed_download_says_what_to_do(machine):
     machine.stand_in("curl", "exit 6")
     assert "install micromamba, mamba or conda" in machine.dev("run", "uname", status=1).stderr
+
+
+def test_python_downloads_where_there_is_no_curl(machine):
+    machine.stand_in("python3", 'echo "$3" > "$4"')
+    assert "wrong checksum" in machine.dev("run", "uname", status=1).stderr
+    assert (machine.cache / "micromamba.part").read_text().endswith("micromamba-linux-64\n")

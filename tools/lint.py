@@ -120,7 +120,7 @@ def main() -> int:
     os.chdir(ROOT)
     files = [file for file in project_files() if any(map((ROOT / file).is_relative_to, arguments.paths))]
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to("tests")]
     rust = [file for file in files if file.suffix == ".rs"]
     shell = [file for file in files if file.suffix == ".sh" or file in SCRIPTS]

@@ -32,8 +32,10 @@ download_micromamba() {
   say "Downloading micromamba $micromamba_release"
   if type -P curl >/dev/null; then
     curl --fail --location --progress-bar --output "$file.part" "$url"
-  else
+  elif type -P wget >/dev/null; then
     wget -O "$file.part" "$url"
+  else
+    "${LECHWE_PYTHON:-python3}" -c 'import sys, urllib.request as r; r.urlretrieve(*sys.argv[1:])' "$url" "$file.part"
   fi || fail "cannot download $url: $advice"
   [[ $(sha256 "$file.part") == "$micromamba_sha256" ]] || fail "$url has the wrong checksum: $advice"
   chmod +x "$file.part"

@@ -98,6 +98,19 @@ ArrowArray MakeColumn(const Type& type, Column values) {
           .private_data = data};
 }
 
+// A LARGEINT leaves as a decimal, which has fewer digits. Consumers would not notice the overflow.
+Status CheckDigits(const ArrowField& field, const Column& values) {
+  const auto [least, greatest] = Type{TypeKind::kDecimal, kMaxDecimalPrecision}.Limits();
+  for (size_t row = 0; row < values.size(); ++row) {
+    const auto value = values.At<Int128>(row);
+    if ((value >= least && value <= greatest) || values.IsNull(row)) continue;
+    return Fail(ErrorKind::kUnsupported,
+                "column {} holds {}, and Arrow's numbers have at most {} digits: cast it to text",
+                QuoteForMessage(field.name), FormatValue(field.type, value), kMaxDecimalPrecision);
+  }
+  return {};
+}
+
 struct BatchData {
   Children<ArrowArray> children;
   const void* validity = nullptr;
@@ -145,6 +158,7 @@ Status ExportBatch(std::span<const ArrowField> fields, RowBatch rows, ArrowArray
       return Fail(ErrorKind::kUnsupported, "column {} has over 2 GiB in {} rows, too much for an Arrow batch",
                   QuoteForMessage(fields[index].name), count);
     }
+    if (fields[index].type.kind == TypeKind::kLargeInt) TRY(CheckDigits(fields[index], rows[index]));
     *data->children.pointers[index] = MakeColumn(fields[index].type, std::move(rows[index]));
   }
   BatchData* held = data.release();

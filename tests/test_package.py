@@ -1,0 +1,119 @@
+"""The archive and the wheel, used as on another machine: moved, with a bare environment."""
+
+import os
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pexpect
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BARE = {"PATH": "/usr/bin:/bin"}
+
+
+def output(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **{"env": BARE, **options})
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("the archive")
+    made = output(ROOT / "dev", "package", "archive", "--output", folder, env=os.environ).strip()
+    with tarfile.open(made) as contents:
+        contents.extractall(folder, filter="data")
+    return Path(made.removesuffix(".tar.gz"))
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """pip builds the wheel and installs it, in a new environment that also sees the data frame libraries."""
+    folder = tmp_path_factory.mktemp("the wheel")
+    output(sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", folder)
+    output(
+        folder / "bin/python", "-m", "pip", "install", "--no-index", "--no-cache-dir", ROOT, env=os.environ
+    )
+    return folder
+
+
+def assert_self_contained(binary, folder):
+    listing = output("ldd", binary)
+    assert "not found" not in listing
+    for name, path in re.findall(r"(\S+) => (.*) \(0x", listing):
+        is_system = re.fullmatch(r"lib(c|m|dl|rt|pthread|gcc_s)\.so\.\d", name) and "lechwe" not in path
+        assert is_system or Path(path).resolve().is_relative_to(folder), path
+
+
+def test_the_archive_runs_the_main_job(archive, tmp_path):
+    program = archive / "bin/lechwe"
+    for binary in (program, archive / "lib/liblechwe.so"):
+        assert_self_contained(binary, archive)
+    (tmp_path / "t.csv").write_text("id,city\n1,Oslo\n2,Lima\n")
+    output(program, "load", "db", "t", "t.csv", "--key", "id", cwd=tmp_path)
+    assert (
+        output(program, "sql", "db", "--format", "tsv", "-e", "SELECT min(city) FROM t", cwd=tmp_path)
+        == "Lima\n"
+    )
+    assert "libduckdb 1." in (archive / "licenses/BUNDLED").read_text()
+    assert "Permission is hereby granted" in (archive / "licenses/libduckdb/LICENSE").read_text()
+
+
+def test_the_archives_shell_uses_the_systems_terminals(archive, tmp_path):
+    [library] = archive.glob("lib/lechwe/libtinfo*")
+    assert os.environ["CONDA_PREFIX"].encode() not in library.read_bytes()
+    shell = pexpect.spawn(str(archive / "bin/lechwe"), ["sql", "db"], cwd=tmp_path, env={"TERM": "xterm"})
+    shell.sendline("SELECT 6 * 7;")
+    shell.expect(" 42 ")
+    shell.close()
+
+
+def test_a_program_builds_against_the_archive(archive, tmp_path):
+    configure = [
+        "cmake",
+        "-S",
+        archive / "examples/cpp",
+        "-B",
+        tmp_path,
+        "-GNinja",
+        f"-DCMAKE_PREFIX_PATH={archive}",
+    ]
+    output(*configure, env=os.environ)
+    output("cmake", "--build", tmp_path, env=os.environ)
+    [program] = (path for path in tmp_path.iterdir() if path.is_file() and os.access(path, os.X_OK))
+    assert output(program, tmp_path / "db")
+
+
+def test_the_wheel_runs_the_example_and_the_program(installed, tmp_path):
+    [package] = installed.glob("lib/python3.*/site-packages/lechwe")
+    assert_self_contained(package / "_native.abi3.so", package)
+    assert (package / "py.typed").exists()
+    assert "Sales: Oslo" in output(installed / "bin/python", ROOT / "examples/python/orders.py", cwd=tmp_path)
+    query = "SELECT count(*) FROM orders"
+    assert (
+        output(installed / "bin/lechwe", "sql", "shop", "--format", "tsv", "-e", query, cwd=tmp_path) == "4\n"
+    )
+
+
+@pytest.mark.parametrize("imports", ["lechwe, duckdb, pyarrow, polars", "polars, pyarrow, duckdb, lechwe"])
+def test_the_wheel_loads_beside_other_engines(installed, tmp_path, imports):
+    script = f"""if True:
+        import {imports}
+        table = lechwe.open("db").create_table("t", duckdb.sql("SELECT * FROM range(100) t(k)"), key="k")
+        rows = table.scan()
+        print(duckdb.sql("SELECT sum(k) FROM rows").fetchall(), table.scan().to_polars().height)
+    """
+    assert output(installed / "bin/python", "-c", script, cwd=tmp_path) == "[(4950,)] 100\n"
+
+
+def test_the_wheel_shares_no_symbol_of_duckdb_or_the_cpp_library(installed):
+    libraries = list(installed.glob("lib/python3.*/site-packages/lechwe/**/*.so*"))
+    symbols = output(
+        "x86_64-conda-linux-gnu-nm", "--dynamic", "--just-symbols", *libraries, env=os.environ
+    ).split()
+    assert any(name.startswith("lechwe._ZN6duckdb") for name in symbols)
+    shared = [name for name in symbols if not name.startswith("lechwe.")]
+    assert [name for name in shared if "duckdb" in name or "locale5facet" in name or "absl" in name] == []

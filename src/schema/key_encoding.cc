@@ -89,7 +89,7 @@ Column KeyEncoder::EncodeKeyColumns(const RowBatch& key_columns) const {
 }
 
 void KeyEncoder::EncodeValues(std::span<const Value> key, std::string& out) const {
-  for (size_t index = 0; index < parts_.size(); ++index) {
+  for (size_t index = 0; index < key.size(); ++index) {
     if (const auto* number = std::get_if<Int128>(&key[index])) {
       AppendInteger(index, *number, out);
     } else if (IsNull(key[index])) {

@@ -68,7 +68,7 @@ def test_one_writer_and_readers_beside_it(people, tmp_path, db):
         lechwe.open(tmp_path / "db")
     with lechwe.open(tmp_path / "db", read_only=True) as reader:
         assert reader.table("people").get(1)["name"] == "Ada"
-        with pytest.raises(lechwe.Error, match=r"read.only"):
+        with pytest.raises(lechwe.Error, match="reading only"):
             reader.table("people").delete(1)
     assert db.sql("SELECT count(*) FROM people", "--read-only", "--format", "tsv").stdout == "3\n"
 
@@ -295,7 +295,11 @@ def test_history(opened, people):
     for moment in (changed, zoned, changed.to_datetime().replace(tzinfo=None)):
         assert everything(people, columns="age", as_of=moment) == [(37,), (None,), (7,)]
     assert opened.sql("SELECT sum(age) FROM people FOR TIMESTAMP AS OF ?", [changed]).fetchall() == [(44,)]
-    assert people.diff(before, columns="id", ordered=True).fetchall() == [(1, "updated"), (2, "deleted"), (4, "inserted")]
+    assert people.diff(before, columns="id", ordered=True).fetchall() == [
+        (1, "updated"),
+        (2, "deleted"),
+        (4, "inserted"),
+    ]
     assert list(people.diff(before, changed).dicts()) == [
         {"id": 1, "name": "Ada", "age": 37, "_change": "updated"}
     ]

@@ -360,7 +360,7 @@ def test_every_library_reads_a_result_once(opened):
         lambda rows: pa.table(rows).num_rows,
         lambda rows: len(pl.DataFrame(rows)),
         lambda rows: len(pd.DataFrame.from_arrow(rows)),
-        lambda rows: duckdb.sql("SELECT count(DISTINCT v) FROM rows").fetchone()[0],
+        lambda rows: duckdb.sql("SELECT count(DISTINCT v) FROM rows").fetchall()[0][0],
     ]
     for read in readers:
         for rows in (table.scan(), opened.sql("SELECT * FROM t")):

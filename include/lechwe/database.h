@@ -81,6 +81,7 @@ class Database {
   // These use a session that the Database has of its own.
   Rows Sql(std::string_view statement, const Values& parameters = {}) const;
   void Cancel() const;
+  // Like any current database, `database` is looked up by each statement, and may be gone.
   Session NewSession(std::string_view database = kDefaultDatabase) const;
 
   Table OpenTable(std::string_view name, std::string_view database = kDefaultDatabase) const;

@@ -43,7 +43,9 @@ def _from_pandas(frame: Any) -> Any:
                     f"the DataFrame's index of {values.dtype} has no name, and would be lost: name it with "
                     "rename_axis(), or drop it with reset_index(drop=True)"
                 )
-        elif not any(name == other and values.equals(type(values)(column)) for other, column in columns):
+        elif not any(
+            name == other and values.equals(sys.modules["pandas"].Index(column)) for other, column in columns
+        ):
             columns.insert(0, (name, values))
     arrays = []
     for name, column in columns:

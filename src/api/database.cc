@@ -116,8 +116,7 @@ Rows Database::Sql(std::string_view statement, const Values& parameters) const {
 void Database::Cancel() const { session()->Cancel(); }
 
 Session Database::NewSession(std::string_view database) const {
-  const Call call(*session()->handle());
-  OrThrow(call.database().Pin()->FindDatabase(database));
+  const Call while_open(*session()->handle());
   return Session(std::make_shared<api::SessionState>(session()->handle(), database));
 }
 

@@ -246,7 +246,7 @@ def test_refusals_name_the_cause_and_make_nothing(lechwe, tmp_path, arguments, s
 
 
 def test_inspect_describes_every_object_and_notices_damage(db, lechwe, tmp_path):
-    db.sql(EVERY_TYPE)
+    db.sql(EVERY_TYPE + "CREATE TABLE in_files PRIMARY KEY (id) AS SELECT * FROM t")
     objects = [file for file in (db.path / "store").rglob("*") if file.is_file()]
     assert {".dat", ".meta"} <= {file.suffix for file in objects}
     for file in objects:

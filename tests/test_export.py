@@ -51,7 +51,7 @@ def test_json_output_loads_back_as_the_same_bytes(db):
 
 
 def test_a_databases_own_files_are_never_replaced(db):
-    db.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
+    db.sql("CREATE TABLE t AS SELECT 1 AS id")
     files = [file for file in db.path.rglob("*") if file.is_file()]
     assert len(files) > 4
     for file in files:

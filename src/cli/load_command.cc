@@ -126,9 +126,9 @@ Status PrintReport(const LoadArguments& arguments, const LoadReport& report, Sec
     PrintNotice(std::format("Skipped {}.\n", Count(report.omissions.empty_rows, "empty row")));
   }
   return PrintOutput(std::format(
-      "Loaded {} into {} in {:.2f} s: {} replaced, {} rejected{}.\n", Count(report.summary.loaded, "row"),
-      arguments.table, elapsed.count(), report.summary.replaced, report.rejected,
-      report.rejected == 0 ? "" : " (see " + arguments.options.bad_rows.string() + ")"));
+      "Loaded {} into {} in {:.2f} s: {} {}, {} rejected{}.\n", Count(report.summary.loaded, "row"),
+      arguments.table, elapsed.count(), report.summary.replaced, report.merges ? "merged" : "replaced",
+      report.rejected, report.rejected == 0 ? "" : " (see " + arguments.options.bad_rows.string() + ")"));
 }
 
 }  // namespace

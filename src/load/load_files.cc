@@ -48,8 +48,8 @@ Status CheckKey(const TableDefinition& table, std::span<const std::string> key) 
   for (const std::string& name : key) {
     if (const std::optional<size_t> position = names.Find(name)) ids.push_back(schema.columns[*position].id);
   }
-  if (key.empty() || (schema.model == KeyModel::kPrimary && ids.size() == key.size() &&
-                      std::ranges::is_permutation(ids, schema.key))) {
+  if (key.empty() ||
+      (schema.has_unique_key() && ids.size() == key.size() && std::ranges::is_permutation(ids, schema.key))) {
     return {};
   }
   return Fail(ErrorKind::kInvalid, "The table {} exists, and --key is not its primary key",
@@ -65,8 +65,10 @@ class Loader {
     if (!options_.bad_rows.empty()) bad_rows_ = TRY(BadRowFile::Create(options_.bad_rows));
     const bool exists = TRY(context_.database.Pin()->FindDatabase(database).transform(
         [&](const auto* entry) { return entry->tables.contains(table); }));
-    load_ = TRY(exists ? context_.database.BeginLoad(database, table) : CreateTable(database, table));
+    load_ = TRY(exists ? context_.database.BeginLoad(database, table, {.may_ride_in_log = false})
+                       : CreateTable(database, table));
     TRY(CheckKey(load_->table(), options_.key));
+    report_.merges = load_->table().schema.model == KeyModel::kAggregate;
 
     BeginStage(LoadStage::kLoading);
     for (Input& input : inputs_) TRY(InFile(input, Store(input)));

@@ -40,6 +40,7 @@ struct LoadContext {
 
 struct LoadReport {
   LoadSummary summary;
+  bool merges = false;  // A row that meets its key is merged, and does not replace.
   uint64_t rejected = 0;
   Omissions omissions;
   std::optional<Schema> created;

@@ -146,7 +146,7 @@ Status CheckKeys(const TableDefinition& table) {
     }
   }
   if (table.hash_columns.empty() && table.buckets > 1) {
-    return Fail(ErrorKind::kInvalid, "A {} table cannot be distributed at random", NameOf(schema.model));
+    return Fail(ErrorKind::kInvalid, "{} tables cannot be distributed at random", NameOf(schema.model));
   }
   return {};
 }

@@ -8,6 +8,7 @@
 #include "engine/journal.h"
 #include "engine/redefine.h"
 #include "engine/revise.h"
+#include "engine/views.h"
 
 namespace lechwe {
 namespace {
@@ -122,10 +123,7 @@ Status Database::CreateView(std::string_view database, ViewDefinition view, bool
 
 Status Database::DropView(std::string_view database, std::string_view view) {
   Journal::Turn turn = TRY(journal_->TakeTurn());
-  const DatabaseEntry* entry = TRY(turn.snapshot().FindDatabase(database));
-  if (entry->tables.contains(view))
-    return Fail(ErrorKind::kInvalid, "'{}.{}' is a table, and not a view", database, view);
-  if (!entry->views.contains(view)) return Fail(ErrorKind::kNotFound, "Unknown view '{}.{}'", database, view);
+  TRY(FindView(turn.snapshot(), {std::string(database), std::string(view)}));
   return turn.Record(record::DropView{std::string(database), std::string(view)});
 }
 

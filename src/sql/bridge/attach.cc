@@ -42,11 +42,10 @@ class SnapshotTransaction final : public duckdb::Transaction {
   const Snapshot& snapshot() const { return *snapshot_; }
 
   SchemaCatalogEntry* FindSchema(duckdb::Catalog& catalog, const std::string& name) {
-    const auto database = snapshot_->databases.find(name);
-    if (database == snapshot_->databases.end()) return nullptr;
+    if (!snapshot_->databases.contains(name)) return nullptr;
     const std::scoped_lock lock(mutex_);
     std::unique_ptr<SchemaCatalogEntry>& entry = schemas_[name];
-    if (!entry) entry = MakeSchemaEntry(catalog, name, database->second);
+    if (!entry) entry = MakeSchemaEntry(catalog, name, *snapshot_);
     return entry.get();
   }
 

@@ -1,17 +1,22 @@
 #include "sql/bridge/catalog_entries.h"
 
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/parser/parsed_data/create_view_info.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/table_storage_info.hpp>
+#include <list>
 #include <map>
 
+#include "engine/views.h"
 #include "sql/bridge/attach.h"
 #include "sql/bridge/duck_types.h"
 #include "sql/bridge/scan.h"
 #include "sql/bridge/statistics.h"
 #include "sql/bridge/vectors.h"
+#include "sql/dialect/views.h"
 
 namespace lechwe {
 namespace {
@@ -69,13 +74,15 @@ class TableEntry final : public duckdb::TableCatalogEntry {
 
 class SchemaEntry final : public duckdb::SchemaCatalogEntry {
  public:
-  SchemaEntry(duckdb::Catalog& catalog, duckdb::CreateSchemaInfo& info, const DatabaseEntry& database)
-      : SchemaCatalogEntry(catalog, info), database_(database) {}
+  SchemaEntry(duckdb::Catalog& catalog, duckdb::CreateSchemaInfo& info, const Snapshot& snapshot)
+      : SchemaCatalogEntry(catalog, info), snapshot_(snapshot), database_(snapshot.databases.at(name)) {}
 
   Entry LookupEntry(CatalogTransaction /*transaction*/, const duckdb::EntryLookupInfo& lookup) override {
     if (lookup.GetCatalogType() != CatalogType::TABLE_ENTRY) return nullptr;
     const auto found = database_.tables.find(lookup.GetEntryName());
-    return found == database_.tables.end() ? nullptr : &EntryOf(found->second);
+    if (found != database_.tables.end()) return &EntryOf(found->second);
+    const auto view = database_.views.find(lookup.GetEntryName());
+    return view == database_.views.end() ? nullptr : &EntryOf(*view->second, lookup);
   }
 
   void Scan(CatalogType type, const std::function<void(CatalogEntry&)>& visit) override {
@@ -121,9 +128,26 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
     return *entry;
   }
 
+  // One for each look-up, so that an error inside the view points at that mention.
+  duckdb::ViewCatalogEntry& EntryOf(const ViewDefinition& view, const duckdb::EntryLookupInfo& lookup) {
+    const duckdb::QueryErrorContext& place = lookup.GetErrorContext();
+    if (lookup.GetAtClause()) {
+      throw duckdb::BinderException(place, "'%s' is a view, which has no partitions and no history",
+                                    view.name);
+    }
+    OrThrow(CheckNesting(snapshot_, name, view));
+    duckdb::CreateViewInfo info(*this, view.name);
+    info.query = OrThrow(
+        TranslateView(name, view, place.query_location.IsValid() ? place.query_location.GetIndex() : 0));
+    const std::scoped_lock lock(mutex_);
+    return views_.emplace_back(catalog, *this, info);
+  }
+
+  const Snapshot& snapshot_;
   const DatabaseEntry& database_;
   std::mutex mutex_;
   std::map<Id, std::unique_ptr<TableEntry>> entries_;
+  std::list<duckdb::ViewCatalogEntry> views_;
 };
 
 }  // namespace
@@ -133,10 +157,10 @@ void RefuseChange() {
 }
 
 std::unique_ptr<duckdb::SchemaCatalogEntry> MakeSchemaEntry(duckdb::Catalog& catalog, const std::string& name,
-                                                            const DatabaseEntry& database) {
+                                                            const Snapshot& snapshot) {
   duckdb::CreateSchemaInfo info;
   info.schema = name;
-  return std::make_unique<SchemaEntry>(catalog, info, database);
+  return std::make_unique<SchemaEntry>(catalog, info, snapshot);
 }
 
 }  // namespace lechwe

@@ -12,8 +12,8 @@ namespace lechwe {
 // DuckDB only reads our catalog: statements that change it never reach DuckDB.
 [[noreturn]] void RefuseChange();
 
-// One of our databases as a DuckDB schema. `database` outlives it.
+// One of our databases as a DuckDB schema. `snapshot` has it, and outlives it.
 std::unique_ptr<duckdb::SchemaCatalogEntry> MakeSchemaEntry(duckdb::Catalog& catalog, const std::string& name,
-                                                            const DatabaseEntry& database);
+                                                            const Snapshot& snapshot);
 
 }  // namespace lechwe

@@ -13,6 +13,7 @@
 #include "sql/dialect/query_limits.h"
 #include "sql/dialect/query_rewriter.h"
 #include "sql/dialect/token_translator.h"
+#include "sql/dialect/views.h"
 #include "sql/dialect/wide_arithmetic.h"
 
 namespace lechwe {
@@ -186,6 +187,11 @@ Result<duckdb::unique_ptr<duckdb::SelectStatement>> TranslateQuery(const QueryTe
 
 Error ExplainQueryError(const duckdb::ErrorData& error, const QueryText& query) {
   std::optional<size_t> position = PositionOf(error);
+  if (position && *position >= kInsideView) {
+    Error cause = CauseOf(error);
+    cause.message.insert(0, "in a view that the query reads: ");
+    return At(std::move(cause), query, *position - kInsideView);
+  }
   if (!position && IsUnknownColumn(error)) position = FirstMention(QuotedIn(error.RawMessage()), query.sql());
   return At(CauseOf(error), query, position);
 }

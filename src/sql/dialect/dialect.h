@@ -17,6 +17,7 @@ void RegisterDialect(duckdb::Connection& connection);
 struct QueryContext {
   std::string database;  // What database() returns.
   const Parameters* parameters = nullptr;
+  std::vector<TableMention>* mentions = nullptr;  // Receives them, if it is set.
 };
 
 // Translates one SELECT, WITH, VALUES or parenthesised query, for an instance that has the dialect

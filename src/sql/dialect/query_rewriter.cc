@@ -74,6 +74,7 @@ class QueryRewriter {
  public:
   QueryRewriter(const TranslatedTokens& query, const QueryContext& context)
       : query_(query),
+        context_(context),
         expressions_(query, context, [this](QueryNode& subquery) { Apart(subquery, false); }) {}
 
   void Rewrite(QueryNode& root) {
@@ -195,10 +196,14 @@ class QueryRewriter {
         RefuseAt(table.query_location, schema + "." + table.table_name);
       }
     }
-    const auto clause = query_.partitions.find(index);
-    if (clause == query_.partitions.end()) return;
     const auto is_table = [&](const std::string& cte) { return EqualsIgnoreCase(cte, table.table_name); };
-    if (table.schema_name.empty() && std::ranges::any_of(ctes_, is_table)) return;
+    const bool is_cte = table.schema_name.empty() && std::ranges::any_of(ctes_, is_table);
+    if (context_.mentions != nullptr && !is_cte) {
+      const Token& first = query_.tokens[index];
+      context_.mentions->push_back({table.schema_name, table.table_name, first.offset, first.end()});
+    }
+    const auto clause = query_.partitions.find(index);
+    if (clause == query_.partitions.end() || is_cte) return;
     partitioned_.insert(index);
     const duckdb::Value names =
         duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, {clause->second.begin(), clause->second.end()});
@@ -267,6 +272,7 @@ class QueryRewriter {
   }
 
   const TranslatedTokens& query_;
+  const QueryContext& context_;
   ExpressionRewriter expressions_;
   size_t joins_ = 0;               // In the FROM clause being rewritten.
   size_t select_lists_ = 0;        // Around the node being rewritten.

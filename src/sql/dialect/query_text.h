@@ -8,6 +8,14 @@
 
 namespace lechwe {
 
+// A table or a view that a query names.
+struct TableMention {
+  std::string database;  // Empty if the query leaves it out.
+  std::string name;
+  size_t begin = 0;  // These are the bytes of its first word in the query's text.
+  size_t end = 0;
+};
+
 // The text of a query. It may be pieced together from parts of a user's statement and words of ours, and then
 // its errors still point into that statement, and its placeholders are still the statement's.
 class QueryText {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "engine/snapshot.h"
+#include "sql/statements/execute.h"
 #include "sql/statements/listing.h"
 #include "sql/statements/syntax.h"
 
@@ -12,7 +12,7 @@ namespace lechwe {
 // The column that holds bytes. It is a number until it is printed, so that it sorts and compares as one.
 inline constexpr std::string_view kSizeColumn = "DataSize";
 
-// All the rows of a SHOW or DESC, with StarRocks' columns, before LIKE and WHERE. `source` is the statement.
-Result<Listing> ListCatalog(std::string_view source, const Snapshot& snapshot, const syntax::Show& show);
+// All the rows of a SHOW or DESC, with StarRocks' columns, before LIKE and WHERE.
+Result<Listing> ListCatalog(const StatementContext& context, const syntax::Show& show);
 
 }  // namespace lechwe

@@ -23,9 +23,27 @@ Step NumberStep(Int128 start, uint32_t count) {
 
 class PartitionList {
  public:
-  PartitionList(std::string_view source, std::span<const Type> types) : source_(source), types_(types) {}
+  PartitionList(std::string_view source, const TableDefinition& table) : source_(source), table_(table) {
+    for (const ColumnId id : table.partition_columns) types_.push_back(table.schema.column(id).type);
+  }
+
+  Status Add(const syntax::ListPartition& written) {
+    if (!table_.has_lists()) return Invalid(written.name, "the table is partitioned by ranges, not by lists");
+    PartitionDefinition partition{.name = written.name.text};
+    for (const std::vector<std::optional<Located>>& literals : written.values) {
+      if (literals.size() != types_.size()) {
+        return Invalid(written.name, "each entry of the list needs one value for each partition column");
+      }
+      std::vector<Value>& values = partition.values.emplace_back();
+      for (const std::optional<Located>& literal : literals) {
+        values.push_back(literal ? TRY(Parse(types_[values.size()], *literal)) : Value());
+      }
+    }
+    return Push(std::move(partition), written.name);
+  }
 
   Status Add(const syntax::RangePartition& written) {
+    TRY(CheckTakesRanges(written.name));
     PartitionDefinition partition{.name = written.name.text};
     partition.upper = TRY(Bound(written.upper));
     if (written.lower) {
@@ -33,6 +51,8 @@ class PartitionList {
     } else if (!partitions_.empty()) {
       partition.lower = partitions_.back().upper;
       if (partition.lower.empty()) return Invalid(written.name, "no LESS THAN partition can follow MAXVALUE");
+    } else {
+      partition.lower = LastEndBelow(partition.upper);
     }
     if (!partition.upper.empty() && !(partition.lower < partition.upper)) {
       return Invalid(written.name, std::format("partition '{}' does not end above {}", partition.name,
@@ -42,6 +62,7 @@ class PartitionList {
   }
 
   Status Add(const syntax::PartitionSeries& series) {
+    TRY(CheckTakesRanges(series.start));
     TRY(CheckStep(series));
     const Type& type = types_.front();
     auto start = std::get<Int128>(TRY(Parse(type, series.start)));
@@ -62,6 +83,20 @@ class PartitionList {
  private:
   std::unexpected<Error> Invalid(const Located& place, std::string_view message) const {
     return FailAtOffset(ErrorKind::kInvalid, source_, place.offset, message);
+  }
+
+  Status CheckTakesRanges(const Located& place) const {
+    if (table_.has_lists()) return Invalid(place, "the table is partitioned by lists, not by ranges");
+    return {};
+  }
+
+  // Of the partitions that the table has. Empty if there is none.
+  std::vector<Value> LastEndBelow(const std::vector<Value>& upper) const {
+    std::vector<Value> last;
+    for (const PartitionDefinition& partition : table_.partitions) {
+      if (upper.empty() || partition.upper < upper) last = std::max(last, partition.upper);
+    }
+    return last;
   }
 
   Result<Value> Parse(const Type& type, const Located& literal) const {
@@ -106,23 +141,24 @@ class PartitionList {
 
   Status Push(PartitionDefinition partition, const Located& place) {
     if (partitions_.size() == kMaxPartitionsAtOnce) {
-      return Invalid(place, std::format("a table has at most {} partitions", kMaxPartitionsAtOnce));
+      return Invalid(place, std::format("a statement makes at most {} partitions", kMaxPartitionsAtOnce));
     }
     partitions_.push_back(std::move(partition));
     return {};
   }
 
   std::string_view source_;
-  std::span<const Type> types_;
+  const TableDefinition& table_;
+  std::vector<Type> types_;
   std::vector<PartitionDefinition> partitions_;
 };
 
 }  // namespace
 
 Result<std::vector<PartitionDefinition>> DefinePartitions(std::string_view source,
-                                                          std::span<const Type> types,
+                                                          const TableDefinition& table,
                                                           std::span<const syntax::Partitions> written) {
-  PartitionList list(source, types);
+  PartitionList list(source, table);
   for (const syntax::Partitions& partitions : written) {
     TRY(std::visit([&](const auto& spelling) { return list.Add(spelling); }, partitions));
   }

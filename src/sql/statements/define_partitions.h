@@ -6,14 +6,14 @@
 
 #include "base/error.h"
 #include "catalog/table_definition.h"
-#include "sql/statements/syntax.h"
+#include "sql/statements/syntax_table.h"
 
 namespace lechwe {
 
-// Turns the three spellings of range partitions into bounds, in the order written. `types` are those of the
-// range columns: integers and dates. Overlaps are left to CheckNewTable.
+// Turns the spellings of partitions that are to join `table` into bounds and lists, in the order written.
+// Overlaps are left to CheckNewTable. Requires that CheckPartitionColumns passes the table.
 Result<std::vector<PartitionDefinition>> DefinePartitions(std::string_view source,
-                                                          std::span<const Type> types,
+                                                          const TableDefinition& table,
                                                           std::span<const syntax::Partitions> written);
 
 }  // namespace lechwe

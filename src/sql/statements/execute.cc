@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "engine/views.h"
+#include "sql/statements/change_definition.h"
 #include "sql/statements/define_table.h"
+#include "sql/statements/define_view.h"
 #include "sql/statements/excerpt.h"
 
 namespace lechwe {
@@ -57,15 +60,8 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTable& crea
 }
 
 Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& create) {
-  TableDefinition table =
-      TRY(context.database.Pin()->FindTable(create.model.database, create.model.table))->definition();
-  table.id = table.database_id = 0;
-  table.name = create.table.name.table;
-  for (PartitionDefinition& partition : table.partitions) {
-    partition.id = 0;
-    partition.tablets.clear();
-  }
-  return Create(context, create.table, std::move(table));
+  const auto model = TRY(context.database.PinTable(create.model.database, create.model.table));
+  return Create(context, create.table, DefineTableLike(create.table.name.table, model->definition()));
 }
 
 Outcome Execute(const StatementContext& context, const syntax::DropTable& drop) {
@@ -76,6 +72,47 @@ Outcome Execute(const StatementContext& context, const syntax::DropTable& drop) 
 Outcome Execute(const StatementContext& context, const syntax::TruncateTable& truncate) {
   return Done(
       context.database.TruncateTable(truncate.name.database, truncate.name.table, truncate.partitions));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::AlterTable& alter) {
+  const int64_t now_micros = MicrosOf(TRY(context.database.Now()));
+  return Done(context.database.AlterTable(alter.name.database, alter.name.table, [&](TableDefinition table) {
+    return ChangeDefinition(context.source, std::move(table), alter.changes, now_micros);
+  }));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::RenameTable& rename) {
+  return Done(context.database.RenameTable(rename.name.database, rename.name.table, rename.new_name));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::SwapTables& swap) {
+  return Done(context.database.SwapTables(swap.name.database, swap.name.table, swap.other));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::FlushTable& flush) {
+  return Done(context.database.Flush(flush.name.database, flush.name.table));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::CompactTable& compact) {
+  return Done(context.database.Compact(compact.name.database, compact.name.table, compact.partitions));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::Vacuum& /*vacuum*/) {
+  return Done(context.database.Vacuum());
+}
+
+Outcome Execute(const StatementContext& context, const syntax::CreateView& create) {
+  const auto& [database, name] = create.view.name;
+  if (create.view.if_not_exists && FindView(*context.database.Pin(), {database, name})) return {};
+  ViewDefinition view = TRY(DefineView(context, create));
+  const bool may_replace = create.mode != syntax::ViewMode::kNew;
+  return DoneOr(context.database.CreateView(database, std::move(view), may_replace),
+                create.view.if_not_exists, ErrorKind::kAlreadyExists);
+}
+
+Outcome Execute(const StatementContext& context, const syntax::DropView& drop) {
+  return DoneOr(context.database.DropView(drop.name.database, drop.name.table), drop.if_exists,
+                ErrorKind::kNotFound);
 }
 
 }  // namespace lechwe

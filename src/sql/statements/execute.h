@@ -31,6 +31,14 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTable& crea
 Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& create);
 Outcome Execute(const StatementContext& context, const syntax::DropTable& drop);
 Outcome Execute(const StatementContext& context, const syntax::TruncateTable& truncate);
+Outcome Execute(const StatementContext& context, const syntax::AlterTable& alter);
+Outcome Execute(const StatementContext& context, const syntax::RenameTable& rename);
+Outcome Execute(const StatementContext& context, const syntax::SwapTables& swap);
+Outcome Execute(const StatementContext& context, const syntax::FlushTable& flush);
+Outcome Execute(const StatementContext& context, const syntax::CompactTable& compact);
+Outcome Execute(const StatementContext& context, const syntax::Vacuum& vacuum);
+Outcome Execute(const StatementContext& context, const syntax::CreateView& create);
+Outcome Execute(const StatementContext& context, const syntax::DropView& drop);
 
 // In insert.cc. Each stores all of its rows or none.
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert);

@@ -24,15 +24,12 @@ syntax::Span SkipBalanced(TokenCursor& tokens, std::string_view until);
 // A query that ends the statement.
 Result<syntax::Span> FinalQuery(TokenCursor& tokens);
 
-// PRIMARY KEY or DUPLICATE KEY, without the columns. Fails if the table has a key already.
-Status KeyModelWords(TokenCursor& tokens, syntax::TableClauses& clauses);
-// Adds one column to the table, and its key if it says PRIMARY KEY.
-Status Column(TokenCursor& tokens, syntax::CreateTable& create);
-
 // Each of these starts after the words that name it.
 Result<syntax::Statement> CreateTable(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query);
+Result<syntax::Statement> AlterTable(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> CreateView(TokenCursor& tokens, std::string_view database, syntax::ViewMode mode);
 
 }  // namespace lechwe::grammar

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "schema/parse_value.h"
-#include "sql/statements/grammar.h"
+#include "sql/statements/define_table.h"
+#include "sql/statements/grammar_table.h"
+#include "sql/statements/table_text.h"
 
 namespace lechwe::grammar {
 namespace {
@@ -88,64 +90,78 @@ Result<Located> DefaultLiteral(TokenCursor& tokens) {
   return tokens.Literal("a default value");
 }
 
-Status Default(TokenCursor& tokens, syntax::ColumnDefinition& definition) {
-  ColumnSchema& column = definition.column;
-  const bool bracketed = tokens.Accept("(");
-  if (tokens.Accept("NULL")) {
-    definition.says_null = true;
-  } else if (tokens.AcceptAny({"CURRENT_TIMESTAMP ( )", "CURRENT_TIMESTAMP", "now ( )"})) {
-    column.default_kind = DefaultKind::kCurrentTimestamp;
-  } else if (tokens.Accept("uuid ( )")) {
-    column.default_kind = DefaultKind::kUuid;
-  } else {
-    const Located literal = TRY(DefaultLiteral(tokens));
-    Result<Value> value = ParseValue(column.type, literal.text);
-    if (!value) {
-      return FailAtOffset(ErrorKind::kInvalid, tokens.source(), literal.offset,
-                          std::format("the default of column '{}': {}", column.name, value.error().message));
-    }
-    column.default_kind = DefaultKind::kValue;
-    column.default_value = *std::move(value);
+std::optional<MergeRule> AcceptAggregate(TokenCursor& tokens) {
+  using enum MergeRule;
+  for (const MergeRule rule : {kSum, kMin, kMax, kReplace, kReplaceIfNotNull}) {
+    if (tokens.Accept(AggregateName(rule))) return rule;
   }
-  return bracketed ? tokens.Expect(")") : Status();
+  return std::nullopt;
+}
+
+// False if none comes next.
+Result<bool> Attribute(TokenCursor& tokens, syntax::ColumnDefinition& definition) {
+  ColumnSchema& column = definition.column;
+  if (tokens.Accept("NOT NULL")) {
+    column.nullable = false;
+  } else if (tokens.Accept("NULL")) {
+    definition.says_null = true;
+  } else if (tokens.Sees("DEFAULT") || tokens.Sees("AUTO_INCREMENT")) {
+    if (std::exchange(definition.says_default, true)) {
+      return tokens.Invalid("a column takes one DEFAULT, or AUTO_INCREMENT");
+    }
+    const syntax::DefaultClause clause = tokens.Next().Is("DEFAULT")
+                                             ? TRY(Default(tokens))
+                                             : syntax::DefaultClause{DefaultKind::kAutoIncrement};
+    TRY(SetDefault(tokens.source(), clause, column));
+    if (clause.kind == DefaultKind::kNone) definition.says_null = true;
+    if (clause.kind == DefaultKind::kAutoIncrement) column.nullable = false;
+  } else if (tokens.Accept("COMMENT")) {
+    column.comment = TRY(tokens.String("a comment in quotes")).text;
+  } else if (tokens.Accept("PRIMARY KEY")) {
+    definition.says_primary_key = true;
+  } else if (tokens.Accept("KEY")) {
+    definition.says_key = true;
+  } else {
+    const std::optional<MergeRule> rule = definition.says_aggregate ? std::nullopt : AcceptAggregate(tokens);
+    if (!rule) return false;
+    definition.says_aggregate = true;
+    column.merge_rule = *rule;
+  }
+  return true;
 }
 
 Status RefuseAttributes(const TokenCursor& tokens) {
-  TRY(tokens.Refuse({"SUM", "MIN", "MAX", "REPLACE", "REPLACE_IF_NOT_NULL", "HLL_UNION", "BITMAP_UNION",
-                     "PERCENTILE_UNION"},
-                    "the aggregate column attribute "));
+  TRY(tokens.Refuse({"HLL_UNION", "BITMAP_UNION", "PERCENTILE_UNION"}, "the aggregate column attribute "));
   if (tokens.Sees("AS") || tokens.Sees("GENERATED")) return tokens.Unsupported("a generated column");
-  return tokens.Refuse({"AUTO_INCREMENT", "UNIQUE", "REFERENCES", "CHECK", "CONSTRAINT", "COLLATE", "CHARSET",
-                        "CHARACTER SET", "ON UPDATE", "KEY"},
-                       "the column attribute ");
+  return tokens.Refuse(
+      {"UNIQUE", "REFERENCES", "CHECK", "CONSTRAINT", "COLLATE", "CHARSET", "CHARACTER SET", "ON UPDATE"},
+      "the column attribute ");
 }
 
 }  // namespace
 
-Status Column(TokenCursor& tokens, syntax::CreateTable& create) {
+Result<syntax::DefaultClause> Default(TokenCursor& tokens) {
+  syntax::DefaultClause clause;
+  const bool bracketed = tokens.Accept("(");
+  if (tokens.AcceptAny({"CURRENT_TIMESTAMP ( )", "CURRENT_TIMESTAMP", "now ( )"})) {
+    clause.kind = DefaultKind::kCurrentTimestamp;
+  } else if (tokens.Accept("uuid ( )")) {
+    clause.kind = DefaultKind::kUuid;
+  } else if (!tokens.Accept("NULL")) {
+    clause.kind = DefaultKind::kValue;
+    clause.literal = TRY(DefaultLiteral(tokens));
+  }
+  if (bracketed) TRY(tokens.Expect(")"));
+  return clause;
+}
+
+Result<syntax::ColumnDefinition> Column(TokenCursor& tokens) {
   const Located name = TRY(tokens.Name("a column name"));
   syntax::ColumnDefinition definition{.column = {.name = name.text}, .offset = name.offset};
   definition.column.type = TRY(ColumnType(tokens));
-  bool has_default = false;
-  while (true) {
-    if (tokens.Accept("NOT NULL")) {
-      definition.column.nullable = false;
-    } else if (tokens.Accept("NULL")) {
-      definition.says_null = true;
-    } else if (!has_default && tokens.Accept("DEFAULT")) {
-      has_default = true;
-      TRY(Default(tokens, definition));
-    } else if (tokens.Accept("COMMENT")) {
-      definition.column.comment = TRY(tokens.String("a comment in quotes")).text;
-    } else if (tokens.Sees("PRIMARY KEY")) {
-      TRY(KeyModelWords(tokens, create.clauses));
-      create.clauses.key = {name};
-    } else {
-      break;
-    }
-  }
-  create.columns.push_back(std::move(definition));
-  return RefuseAttributes(tokens);
+  for (bool more = true; more;) more = TRY(Attribute(tokens, definition));
+  TRY(RefuseAttributes(tokens));
+  return definition;
 }
 
 }  // namespace lechwe::grammar

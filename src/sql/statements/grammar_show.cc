@@ -56,6 +56,11 @@ Status ListedSubject(TokenCursor& tokens, syntax::Show& show) {
     show.name = TRY(TableName(tokens, show.name.database));
     return {};
   }
+  if (tokens.Accept("ALTER TABLE COLUMN")) {
+    show.subject = Subject::kColumnChanges;
+    return OptionalDatabase(tokens, show);
+  }
+  TRY(tokens.Refuse({"ALTER TABLE OPTIMIZE", "ALTER TABLE ROLLUP"}, "SHOW "));
   if (!tokens.Accept("PROC")) return RefuseSubject(tokens, false);
   show.subject = Subject::kProc;
   show.path = TRY(tokens.String("a path in quotes"));
@@ -66,8 +71,9 @@ Status ListedSubject(TokenCursor& tokens, syntax::Show& show) {
 
 Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database) {
   syntax::Show show{.name = {.database = std::string(database)}};
-  if (tokens.Accept("CREATE TABLE")) {
-    show.subject = Subject::kCreateTable;
+  if (tokens.Sees("CREATE TABLE") || tokens.Sees("CREATE VIEW")) {
+    tokens.Next();
+    show.subject = tokens.Next().Is("VIEW") ? Subject::kCreateView : Subject::kCreateTable;
     show.name = TRY(TableName(tokens, database));
   } else if (tokens.AcceptAny({"CREATE DATABASE", "CREATE SCHEMA"})) {
     show.subject = Subject::kCreateDatabase;

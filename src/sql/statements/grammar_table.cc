@@ -1,8 +1,7 @@
-#include <array>
-#include <limits>
+#include "sql/statements/grammar_table.h"
+
 #include <utility>
 
-#include "catalog/table_definition.h"
 #include "catalog/table_properties.h"
 #include "sql/statements/grammar.h"
 
@@ -11,10 +10,23 @@ namespace {
 
 using syntax::TableClauses;
 
-constexpr uint32_t kMaxNumber = std::numeric_limits<int32_t>::max();
+std::optional<KeyModel> SeenModel(const TokenCursor& tokens) {
+  for (const KeyModel model :
+       {KeyModel::kPrimary, KeyModel::kDuplicate, KeyModel::kUnique, KeyModel::kAggregate}) {
+    if (tokens.Sees(NameOf(model))) return model;
+  }
+  return std::nullopt;
+}
 
-Status Key(TokenCursor& tokens, TableClauses& clauses) {
-  TRY(KeyModelWords(tokens, clauses));
+Status CheckHasNoKey(const TokenCursor& tokens, const TableClauses& clauses) {
+  if (clauses.key.empty()) return {};
+  return tokens.Invalid("the table has a key already: write a key of several columns as PRIMARY KEY (a, b)");
+}
+
+Status Key(TokenCursor& tokens, KeyModel model, TableClauses& clauses) {
+  TRY(CheckHasNoKey(tokens, clauses));
+  TRY(tokens.Expect(NameOf(model)));
+  clauses.model = model;
   clauses.key = TRY(tokens.NameList("a key column"));
   return {};
 }
@@ -24,92 +36,6 @@ Status Engine(TokenCursor& tokens) {
   if (tokens.Accept("OLAP")) return {};
   if (!tokens.Peek().IsName()) return tokens.Expected("OLAP");
   return tokens.Unsupported("ENGINE=" + tokens.Peek().value);
-}
-
-// ("a", "b"), or no values for MAXVALUE.
-Result<std::vector<Located>> Bound(TokenCursor& tokens) {
-  std::vector<Located> values;
-  if (tokens.Accept("MAXVALUE")) return values;
-  TRY(tokens.Expect("("));
-  const bool open = tokens.Sees("MAXVALUE");
-  do {
-    if (open) {
-      TRY(tokens.Expect("MAXVALUE"));
-    } else {
-      if (tokens.Sees("MAXVALUE")) return tokens.Unsupported("MAXVALUE after a value");
-      values.push_back(TRY(tokens.Literal("a partition bound")));
-    }
-  } while (tokens.Accept(","));
-  TRY(tokens.Expect(")"));
-  return values;
-}
-
-Result<syntax::Partitions> RangePartition(TokenCursor& tokens) {
-  syntax::RangePartition partition{.name = TRY(tokens.Name("a partition name"))};
-  TRY(tokens.Expect("VALUES"));
-  if (tokens.Accept("LESS THAN")) {
-    partition.upper = TRY(Bound(tokens));
-  } else {
-    if (!tokens.Accept("[")) return tokens.Expected("LESS THAN or '['");
-    if (tokens.Sees("MAXVALUE") || tokens.Sees("( MAXVALUE")) return tokens.Expected("a lower bound");
-    partition.lower = TRY(Bound(tokens));
-    TRY(tokens.Expect(","));
-    partition.upper = TRY(Bound(tokens));
-    TRY(tokens.Expect(")"));
-  }
-  if (tokens.Sees("(")) return tokens.Unsupported("a property of one partition");
-  return partition;
-}
-
-Result<TimeUnit> Unit(TokenCursor& tokens) {
-  const std::optional<TimeUnit> unit = FindTimeUnit(tokens.Peek().text);
-  if (!unit) return tokens.Expected("HOUR, DAY, WEEK, MONTH or YEAR");
-  tokens.Next();
-  return *unit;
-}
-
-Result<syntax::Partitions> PartitionSeries(TokenCursor& tokens) {
-  syntax::PartitionSeries series;
-  if (!tokens.Accept("START (")) return tokens.Expected("PARTITION or START");
-  series.start = TRY(tokens.Literal("the first value"));
-  TRY(tokens.Expect(")"));
-  TRY(tokens.Expect("END ("));
-  series.end = TRY(tokens.Literal("the end value"));
-  TRY(tokens.Expect(")"));
-  TRY(tokens.Expect("EVERY ("));
-  const bool is_interval = tokens.Accept("INTERVAL");
-  series.step = TRY(tokens.Number("a step", 1, kMaxNumber));
-  if (is_interval) series.unit = TRY(Unit(tokens));
-  TRY(tokens.Expect(")"));
-  return series;
-}
-
-Status Partitioning(TokenCursor& tokens, TableClauses& clauses) {
-  TRY(tokens.Refuse({"LIST", "HASH"}, "PARTITION BY "));
-  if (!tokens.Accept("RANGE")) return tokens.Unsupported("expression partitioning");
-  Result<std::vector<Located>> columns = tokens.NameList("a partition column");
-  if (!columns && tokens.Sees("(")) return tokens.Unsupported("expression partitioning");
-  clauses.partition_columns = TRY(std::move(columns));
-  TRY(tokens.Expect("("));
-  // Nothing could add one later.
-  if (tokens.Sees(")")) return tokens.Unsupported("a partitioned table with no partitions");
-  do {
-    clauses.partitions.push_back(
-        TRY(tokens.Accept("PARTITION") ? RangePartition(tokens) : PartitionSeries(tokens)));
-  } while (tokens.Accept(","));
-  return tokens.Expect(")");
-}
-
-Status Distribution(TokenCursor& tokens, TableClauses& clauses) {
-  const size_t offset = tokens.Peek().offset;
-  if (tokens.Accept("RANDOM")) {
-    clauses.random_offset = offset;
-  } else {
-    if (!tokens.Accept("HASH")) return tokens.Expected("HASH or RANDOM");
-    clauses.hash_columns = TRY(tokens.NameList("a bucket column"));
-  }
-  if (tokens.Accept("BUCKETS")) clauses.buckets = TRY(tokens.Number("a number of buckets", 1, kMaxTablets));
-  return {};
 }
 
 Status SortOrder(TokenCursor& tokens, TableClauses& clauses) {
@@ -122,42 +48,26 @@ Status SortOrder(TokenCursor& tokens, TableClauses& clauses) {
   return tokens.Expect(")");
 }
 
-Status TableProperties(TokenCursor& tokens, TableClauses& clauses) {
-  const std::vector<syntax::Property> properties = TRY(Properties(tokens));
-  for (const auto& [name, value] : properties) {
-    const std::string key = LowerAscii(name.text);
-    if (const Status kept = CheckTableProperty(key, value.text); !kept) {
-      return FailAtOffset(kept.error().kind, tokens.source(), name.offset, kept.error().message);
-    }
-    if (!clauses.properties.emplace(key, value.text).second) {
-      return FailAtOffset(ErrorKind::kInvalid, tokens.source(), name.offset,
-                          std::format("the property '{}' is given twice", key));
-    }
-  }
-  return {};
-}
-
 // StarRocks fixes the order of the clauses. Any order has one meaning, so any is taken.
 Status Clauses(TokenCursor& tokens, TableClauses& clauses) {
   while (true) {
-    const bool distributed = clauses.random_offset || !clauses.hash_columns.empty();
     if (tokens.Accept("ENGINE")) {
       TRY(Engine(tokens));
-    } else if (tokens.Sees("PRIMARY KEY") || tokens.Sees("DUPLICATE KEY")) {
-      TRY(Key(tokens, clauses));
+    } else if (const std::optional<KeyModel> model = SeenModel(tokens)) {
+      TRY(Key(tokens, *model, clauses));
     } else if (clauses.comment.empty() && tokens.AcceptAny({"COMMENT =", "COMMENT"})) {
       clauses.comment = TRY(tokens.String("a comment in quotes")).text;
     } else if (clauses.partition_columns.empty() && tokens.Accept("PARTITION BY")) {
-      TRY(Partitioning(tokens, clauses));
-    } else if (!distributed && tokens.Accept("DISTRIBUTED BY")) {
-      TRY(Distribution(tokens, clauses));
+      TRY(PartitionBy(tokens, clauses));
+    } else if (!clauses.distribution.is_given() && tokens.Accept("DISTRIBUTED BY")) {
+      clauses.distribution = TRY(DistributedBy(tokens));
     } else if (clauses.order_by.empty() && tokens.Accept("ORDER BY")) {
       TRY(SortOrder(tokens, clauses));
     } else if (tokens.Accept("PROPERTIES")) {
-      TRY(TableProperties(tokens, clauses));
+      TRY(TableProperties(tokens, clauses.properties));
     } else {
-      return tokens.Refuse({"UNIQUE KEY", "AGGREGATE KEY", "ROLLUP", "BROKER PROPERTIES", "DEFAULT CHARSET",
-                            "CHARSET", "CHARACTER SET", "COLLATE", "AUTO_INCREMENT"});
+      return tokens.Refuse({"ROLLUP", "BROKER PROPERTIES", "DEFAULT CHARSET", "CHARSET", "CHARACTER SET",
+                            "COLLATE", "AUTO_INCREMENT"});
     }
   }
 }
@@ -165,12 +75,23 @@ Status Clauses(TokenCursor& tokens, TableClauses& clauses) {
 // Whether the brackets ahead hold bare names, as before AS, and not column definitions.
 bool SeesNameList(TokenCursor ahead) { return ahead.NameList("").has_value(); }
 
+Status NewColumn(TokenCursor& tokens, syntax::CreateTable& create) {
+  const TokenCursor start = tokens;
+  const syntax::ColumnDefinition& definition = create.columns.emplace_back(TRY(Column(tokens)));
+  if (!definition.says_primary_key) return {};
+  TRY(CheckHasNoKey(start, create.clauses));
+  create.clauses.model = KeyModel::kPrimary;
+  create.clauses.key = {{definition.column.name, definition.offset}};
+  return {};
+}
+
 Status ColumnList(TokenCursor& tokens, syntax::CreateTable& create) {
   TRY(tokens.Expect("("));
   do {
     if (tokens.Accept("CONSTRAINT")) TRY(tokens.Name("the constraint's name"));
     TRY(tokens.Refuse({"INDEX", "UNIQUE", "FOREIGN KEY", "CHECK"}));
-    TRY(tokens.Sees("PRIMARY KEY") ? Key(tokens, create.clauses) : Column(tokens, create));
+    TRY(tokens.Sees("PRIMARY KEY") ? Key(tokens, KeyModel::kPrimary, create.clauses)
+                                   : NewColumn(tokens, create));
   } while (tokens.Accept(","));
   if (!tokens.Accept(")")) return tokens.Expected("',' or ')'");
   return {};
@@ -178,13 +99,33 @@ Status ColumnList(TokenCursor& tokens, syntax::CreateTable& create) {
 
 }  // namespace
 
-Status KeyModelWords(TokenCursor& tokens, TableClauses& clauses) {
-  if (!clauses.key.empty()) {
-    return tokens.Invalid(
-        "the table has a key already: write a key of several columns as PRIMARY KEY (a, b)");
+Status TableProperties(TokenCursor& tokens, std::map<std::string, std::string>& properties) {
+  const std::vector<syntax::Property> written = TRY(Properties(tokens));
+  for (const auto& [name, value] : written) {
+    const std::string key = LowerAscii(name.text);
+    if (const Status kept = CheckTableProperty(key, value.text); !kept) {
+      return FailAtOffset(kept.error().kind, tokens.source(), name.offset, kept.error().message);
+    }
+    if (!properties.emplace(key, value.text).second) {
+      return FailAtOffset(ErrorKind::kInvalid, tokens.source(), name.offset,
+                          std::format("the property '{}' is given twice", key));
+    }
   }
-  clauses.model = tokens.Next().Is("PRIMARY") ? KeyModel::kPrimary : KeyModel::kDuplicate;
-  return tokens.Expect("KEY");
+  return {};
+}
+
+Result<syntax::Distribution> DistributedBy(TokenCursor& tokens) {
+  syntax::Distribution distribution;
+  const size_t offset = tokens.Peek().offset;
+  if (tokens.Accept("RANDOM")) {
+    distribution.random_offset = offset;
+  } else {
+    if (!tokens.Accept("HASH")) return tokens.Expected("HASH or RANDOM");
+    distribution.hash_columns = TRY(tokens.NameList("a bucket column"));
+  }
+  if (tokens.Accept("BUCKETS"))
+    distribution.buckets = TRY(tokens.Number("a number of buckets", 1, kMaxTablets));
+  return distribution;
 }
 
 Result<syntax::Statement> CreateTable(TokenCursor& tokens, std::string_view database) {

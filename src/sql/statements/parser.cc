@@ -11,26 +11,27 @@ namespace lechwe {
 namespace {
 
 using syntax::Statement;
+using syntax::ViewMode;
 
 // How the statements of StarRocks, MySQL and DuckDB that are not built begin. Longer phrases come first.
 // clang-format off
 constexpr auto kUnbuiltStatements = std::to_array<std::string_view>({
-    "ABORT", "ADD", "ADMIN", "ALTER DATABASE", "ALTER TABLE", "ALTER USER", "ALTER VIEW", "ALTER", "ANALYZE",
+    "ABORT", "ADD", "ADMIN", "ALTER DATABASE", "ALTER MATERIALIZED VIEW", "ALTER USER", "ALTER", "ANALYZE",
     "ATTACH", "BACKUP", "BEGIN", "CACHE SELECT", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
     "DEALLOCATE", "DELETE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
     "FORCE INSTALL", "GRANT", "HELP", "IMPORT", "INSTALL", "KILL", "LOAD", "LOCK", "MERGE", "PAUSE", "PIVOT",
     "PRAGMA", "PREPARE", "RECOVER", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
     "REVOKE", "ROLLBACK", "SAVEPOINT", "START TRANSACTION", "STOP", "SUBMIT TASK", "SUMMARIZE", "SYNC", "TABLE",
-    "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPDATE", "UPSERT", "VACUUM"});
+    "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPDATE", "UPSERT"});
 
 // What else CREATE and DROP apply to.
 constexpr auto kUnbuiltObjects = std::to_array<std::string_view>({
     "AGGREGATE FUNCTION", "ANALYZE", "CATALOG", "DATACACHE RULE", "DICTIONARY", "EXTERNAL CATALOG",
     "EXTERNAL RESOURCE", "EXTERNAL TABLE", "FILE", "FUNCTION", "GLOBAL", "GROUP PROVIDER", "INDEX", "MACRO",
-    "MATERIALIZED VIEW", "OR REPLACE TABLE", "OR REPLACE VIEW", "OR REPLACE", "PERSISTENT SECRET", "PIPE", "PREPARE",
+    "MATERIALIZED VIEW", "OR REPLACE TABLE", "OR REPLACE", "PERSISTENT SECRET", "PIPE", "PREPARE",
     "REPOSITORY", "RESOURCE GROUP", "RESOURCE", "ROLE", "ROUTINE LOAD", "SECRET", "SECURITY INTEGRATION",
     "SEQUENCE", "STATS", "STORAGE VOLUME", "TASK", "TEMP TABLE", "TEMP", "TEMPORARY TABLE", "TEMPORARY", "TRIGGER",
-    "TYPE", "UNIQUE INDEX", "USER", "VIEW", "WAREHOUSE"});
+    "TYPE", "UNIQUE INDEX", "USER", "WAREHOUSE"});
 // clang-format on
 
 // The variables that SET knows, each with the spellings of the one value that it can have.
@@ -112,8 +113,10 @@ Result<Statement> Set(TokenCursor& tokens) {
 
 Result<Statement> Create(TokenCursor& tokens, std::string_view database) {
   if (tokens.Accept("TABLE")) return grammar::CreateTable(tokens, database);
+  if (tokens.Accept("VIEW")) return grammar::CreateView(tokens, database, ViewMode::kNew);
+  if (tokens.Accept("OR REPLACE VIEW")) return grammar::CreateView(tokens, database, ViewMode::kNewOrReplace);
   TRY(tokens.Refuse(kUnbuiltObjects, "CREATE "));
-  if (!tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE or DATABASE");
+  if (!tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE, VIEW or DATABASE");
   syntax::CreateDatabase create;
   create.if_not_exists = tokens.Accept("IF NOT EXISTS");
   create.name = TRY(grammar::DatabaseName(tokens));
@@ -122,15 +125,25 @@ Result<Statement> Create(TokenCursor& tokens, std::string_view database) {
   return create;
 }
 
+Result<Statement> Vacuum(const TokenCursor& tokens) {
+  if (!tokens.AtEnd()) return tokens.Unsupported("VACUUM with a table or an option");
+  return syntax::Vacuum{};
+}
+
 // Every DROP is final, so FORCE asks for nothing more.
 Result<Statement> Drop(TokenCursor& tokens, std::string_view database) {
   TRY(tokens.Refuse(kUnbuiltObjects, "DROP "));
   const bool is_table = tokens.Accept("TABLE");
-  if (!is_table && !tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE or DATABASE");
+  const bool is_view = !is_table && tokens.Accept("VIEW");
+  if (!is_table && !is_view && !tokens.AcceptAny({"DATABASE", "SCHEMA"})) {
+    return tokens.Expected("TABLE, VIEW or DATABASE");
+  }
   const bool if_exists = tokens.Accept("IF EXISTS");
   Statement drop;
   if (is_table) {
     drop = syntax::DropTable{TRY(grammar::TableName(tokens, database)), if_exists};
+  } else if (is_view) {
+    drop = syntax::DropView{TRY(grammar::TableName(tokens, database)), if_exists};
   } else {
     drop = syntax::DropDatabase{TRY(grammar::DatabaseName(tokens)), if_exists};
   }
@@ -188,6 +201,9 @@ Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {
   if (tokens.Accept("CREATE")) return Create(tokens, database);
   if (tokens.Accept("DROP")) return Drop(tokens, database);
   if (tokens.Accept("TRUNCATE")) return Truncate(tokens, database);
+  if (tokens.Accept("ALTER TABLE")) return grammar::AlterTable(tokens, database);
+  if (tokens.Accept("ALTER VIEW")) return grammar::CreateView(tokens, database, ViewMode::kReplace);
+  if (tokens.Accept("VACUUM")) return Vacuum(tokens);
   if (tokens.Accept("SHOW")) return grammar::Show(tokens, database);
   if (tokens.AcceptAny({"EXPLAIN", "DESCRIBE", "DESC"})) return Explain(tokens, database);
   if (tokens.Accept("COPY")) return grammar::Copy(tokens, database);

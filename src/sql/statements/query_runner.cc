@@ -1,6 +1,7 @@
 #include "sql/statements/query_runner.h"
 
 #include <duckdb.hpp>
+#include <duckdb/main/prepared_statement_data.hpp>
 #include <duckdb/parser/query_node/select_node.hpp>
 
 #include "sql/bridge/attach.h"
@@ -128,6 +129,17 @@ Status QueryRunner::Explain(const QueryText& query, bool analyze, ResultSink& si
       plan.rows.push_back({std::move(line)});
     }
     return plan.SendTo(sink);
+  });
+}
+
+Result<QueryShape> QueryRunner::Describe(const QueryText& query) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Result<QueryShape> {
+    QueryShape shape;
+    auto select = TRY(TranslateQuery(query, {.database = database_, .mentions = &shape.tables}));
+    InspectPlan(*connection.context, std::move(select), [&](const duckdb::PreparedStatementData& plan) {
+      shape.columns = ToResultColumns(plan.names, plan.types);
+    });
+    return shape;
   });
 }
 

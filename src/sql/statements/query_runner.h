@@ -28,6 +28,12 @@ struct SqlOptions {
   std::filesystem::path spill_folder;  // Made when first needed. With none, queries cannot spill.
 };
 
+// What is known of a query once it is planned.
+struct QueryShape {
+  std::vector<ResultColumn> columns;
+  std::vector<TableMention> tables;
+};
+
 // The DuckDB instance of one database. It starts with the first query, which DDL and literal INSERTs never
 // wait for. Thread-safe.
 class QueryEngine {
@@ -74,6 +80,8 @@ class QueryRunner {
 
   // The plan, a line a row. `analyze` runs the query, and adds what each step did.
   Status Explain(const QueryText& query, bool analyze, ResultSink& sink);
+  // Plans a query that a view could hold, and runs nothing.
+  Result<QueryShape> Describe(const QueryText& query);
 
   Status ReadParquet(const std::filesystem::path& file, ResultSink& sink);
   // Returns the number of rows. A failure may leave part of the file.

@@ -1,13 +1,16 @@
 // Runs each testdata/*.test on a new database. A script is steps with blank lines between them. A step is
 // statements, then perhaps a line `----` and what they print together. There, ~ matches any text in a line.
+// `RESTART` and `WAIT n HOURS` stand among the statements, but are for the machine.
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 
+#include "base/time_units.h"
 #include "sql/dialect/script_splitter.h"
 #include "sql/statements/test_session.h"
+#include "sql/statements/token_cursor.h"
 
 namespace lechwe {
 namespace {
@@ -46,6 +49,18 @@ bool Matches(const std::string& expected, const std::string& actual) {
          fnmatch(pattern.c_str(), actual.c_str(), 0) == 0;
 }
 
+std::string Perform(TestSession& session, std::string_view statement) {
+  TokenCursor tokens(statement);
+  if (tokens.Accept("RESTART")) {
+    session.Restart();
+  } else if (tokens.Accept("WAIT")) {
+    session.Wait(Must(tokens.Number("hours", 0, UINT16_MAX)) * kMicrosPerHour);
+  } else {
+    return session.Answer(statement);
+  }
+  return "";
+}
+
 std::vector<std::string> ScriptNames() {
   std::vector<std::string> names;
   std::error_code missing;
@@ -66,7 +81,7 @@ TEST_P(StatementScripts, GiveTheirAnswers) {
     std::vector<ScriptStatement> statements = splitter.Feed(step.statements);
     if (auto last = splitter.Finish()) statements.push_back(*std::move(last));
     std::string actual;
-    for (const ScriptStatement& statement : statements) actual += session.Answer(statement.text);
+    for (const ScriptStatement& statement : statements) actual += Perform(session, statement.text);
     if (Matches(step.expected, actual)) continue;
     EXPECT_EQ(actual, step.expected) << script << " at line " << step.line;
   }

@@ -51,7 +51,7 @@ void FormatSizes(Listing& listing) {
 }  // namespace
 
 Outcome Execute(const StatementContext& context, const syntax::Show& show) {
-  Listing listing = TRY(ListCatalog(context.source, *context.database.Pin(), show));
+  Listing listing = TRY(ListCatalog(context, show));
   if (!show.like.empty()) TRY(Narrow(context.queries, PatternQuery(context, show, listing), listing));
   if (!show.clauses.empty()) {
     TRY(Narrow(context.queries, Excerpt(context.source, show.clauses, "SELECT*FROM t "), listing));

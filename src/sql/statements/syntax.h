@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "catalog/table_definition.h"
+#include "catalog/view_definition.h"
+#include "sql/statements/syntax_alter.h"
+#include "sql/statements/syntax_table.h"
 #include "sql/statements/token_cursor.h"
 
 // Statements as the parser leaves them: well formed, but with no name looked up.
@@ -58,43 +59,6 @@ struct DropDatabase {
   bool if_exists = false;
 };
 
-// `PARTITION name VALUES [(lower), (upper))` or, with no `lower`, `VALUES LESS THAN (upper)`.
-struct RangePartition {
-  Located name;
-  std::optional<std::vector<Located>> lower;
-  std::vector<Located> upper;  // Empty for MAXVALUE.
-};
-
-// `START (start) END (end) EVERY (step)` or `EVERY (INTERVAL step unit)`.
-struct PartitionSeries {
-  Located start;
-  Located end;
-  uint32_t step = 1;
-  std::optional<TimeUnit> unit;
-};
-
-using Partitions = std::variant<RangePartition, PartitionSeries>;
-
-struct ColumnDefinition {
-  ColumnSchema column;
-  size_t offset = 0;
-  bool says_null = false;  // NULL is written out, which a primary key cannot honour.
-};
-
-// All of a new table but its columns.
-struct TableClauses {
-  KeyModel model = KeyModel::kDuplicate;
-  std::vector<Located> key;
-  std::string comment;
-  std::vector<Located> partition_columns;
-  std::vector<Partitions> partitions;
-  std::vector<Located> hash_columns;
-  std::optional<size_t> random_offset;  // Of DISTRIBUTED BY RANDOM.
-  uint32_t buckets = 1;
-  std::vector<Located> order_by;
-  std::map<std::string, std::string> properties;
-};
-
 struct NewTable {
   TableName name;
   bool if_not_exists = false;
@@ -116,6 +80,48 @@ struct CreateTableAs {
   std::vector<Located> column_names;  // Empty to take the query's.
   TableClauses clauses;
   Span query;
+};
+
+struct AlterTable {
+  TableName name;
+  std::vector<TableChange> changes;
+};
+
+struct RenameTable {
+  TableName name;
+  std::string new_name;
+};
+
+struct SwapTables {
+  TableName name;
+  std::string other;
+};
+
+struct FlushTable {
+  TableName name;
+};
+
+struct CompactTable {
+  TableName name;
+  std::vector<std::string> partitions;  // Empty for all.
+};
+
+struct Vacuum {};
+
+// CREATE VIEW, CREATE OR REPLACE VIEW and ALTER VIEW.
+enum class ViewMode : uint8_t { kNew, kNewOrReplace, kReplace };
+
+struct CreateView {
+  NewTable view;
+  ViewMode mode = ViewMode::kNew;
+  std::vector<ViewColumn> columns;  // Without their sources. Empty to take the query's.
+  std::optional<std::string> comment;
+  Span query;
+};
+
+struct DropView {
+  TableName name;
+  bool if_exists = false;
 };
 
 struct DropTable {
@@ -152,6 +158,8 @@ enum class Subject : uint8_t {
   kDescribe,
   kColumns,
   kCreateTable,
+  kCreateView,
+  kColumnChanges,
   kPartitions,
   kProc,
 };
@@ -190,6 +198,7 @@ struct Export {
 
 using Statement =
     std::variant<Query, Explain, Use, Set, CreateDatabase, DropDatabase, CreateTable, CreateTableLike,
-                 CreateTableAs, DropTable, TruncateTable, InsertQuery, InsertValues, Show, Export>;
+                 CreateTableAs, DropTable, TruncateTable, InsertQuery, InsertValues, Show, Export, AlterTable,
+                 RenameTable, SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
 
 }  // namespace lechwe::syntax

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,13 +16,29 @@ namespace lechwe {
 // A session on an empty database in memory, for tests.
 class TestSession {
  public:
-  Session* operator->() { return &session_; }
+  TestSession() { Open(); }
+
+  Session* operator->() { return &*session_; }
   SqlEngine& engine() { return *engine_; }
+
+  // Opens the database again, without closing it first.
+  void Restart() {
+    session_.reset();
+    engine_.reset();
+    database_.reset();
+    Open();
+  }
+
+  // Lets time pass, and does the upkeep that is then due.
+  void Wait(int64_t micros) {
+    machine_.clock().Advance(micros);
+    Must(database_->Maintain());
+  }
 
   // What the statement gives, as lines: the header and the rows, the count of rows written, or the error.
   std::string Answer(std::string_view statement, const std::vector<Parameter>& parameters = {}) {
     Listing result;
-    const Result<StatementSummary> summary = session_.Execute(statement, result, parameters);
+    const Result<StatementSummary> summary = session_->Execute(statement, result, parameters);
     if (!summary) {
       return (summary.error().kind == ErrorKind::kUnsupported ? "refused: " : "error: ") +
              summary.error().message + "\n";
@@ -33,7 +50,7 @@ class TestSession {
   // The rows of a statement that must succeed.
   Listing Run(std::string_view statement) {
     Listing result;
-    Must(session_.Execute(statement, result));
+    Must(session_->Execute(statement, result));
     return result;
   }
 
@@ -52,10 +69,16 @@ class TestSession {
   }
 
  private:
+  void Open() {
+    database_ = Must(Database::Open(machine_.get(), "/db"));
+    engine_ = Must(SqlEngine::Start(*database_, {.threads = 4}));
+    session_.emplace(*engine_);
+  }
+
   SimulatedEnvironment machine_{1};
-  std::unique_ptr<Database> database_ = Must(Database::Open(machine_.get(), "/db"));
-  std::unique_ptr<SqlEngine> engine_ = Must(SqlEngine::Start(*database_, {.threads = 4}));
-  Session session_{*engine_};
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<SqlEngine> engine_;
+  std::optional<Session> session_;
 };
 
 }  // namespace lechwe

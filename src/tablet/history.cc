@@ -54,7 +54,8 @@ Result<LiveSegment> UndoAt(const std::shared_ptr<const SegmentFile>& file, Times
 Schema BirthsSchema() { return {.columns = {TimeColumn(kBirthColumn)}}; }
 
 Schema UndoSchema(const Schema& table) {
-  Schema undo{.columns = table.columns, .key = table.sort_key()};
+  // There is no key index to give the order that key ranges and diffs need, so the rows are stored in it.
+  Schema undo{.columns = table.columns, .key = table.has_unique_key() ? table.key : table.sort_key()};
   undo.columns.push_back(TimeColumn(kBirthColumn));
   undo.columns.push_back(TimeColumn(kDeathColumn));
   return undo;

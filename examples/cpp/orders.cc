@@ -43,10 +43,13 @@ void Run(const char* directory) {
   if (orders.Get({"ada", 1}, row)) std::cout << "Order 1 is " << row.Get<std::string_view>("status") << '\n';
   if (orders.Get({"ada", 1}, row, written.time)) std::cout << "It was " << row["status"].ToString() << '\n';
 
-  Print("Ada's large orders:", orders.Scan({.where = {Col("total") > 50}, .prefix = {"ada"}, .ordered = true}));
-  Print("Changes:", orders.Diff(written.time, db.Now(), {.columns = {"customer", "number"}, .ordered = true}));
+  Print("Ada's large orders:",
+        orders.Scan({.where = {Col("total") > 50}, .prefix = {"ada"}, .ordered = true}));
+  Print("Changes:",
+        orders.Diff(written.time, db.Now(), {.columns = {"customer", "number"}, .ordered = true}));
   Print("Totals:",
-        db.Sql("SELECT customer, sum(total) FROM orders WHERE total >= ? GROUP BY customer ORDER BY customer", 10));
+        db.Sql("SELECT customer, sum(total) FROM orders WHERE total >= ? GROUP BY customer ORDER BY customer",
+               10));
   db.Close();
 }
 

@@ -85,6 +85,7 @@ struct ArrowReader::State {
 };
 
 Result<std::vector<ArrowField>> ImportSchema(const ArrowSchema& schema) {
+  if (schema.release == nullptr) return Fail(ErrorKind::kInvalid, "the Arrow schema was already released");
   std::vector<ArrowField> fields;
   std::vector<ArrowFormat> formats;
   TRY(ParseColumns(schema, fields, formats));
@@ -97,6 +98,7 @@ ArrowReader& ArrowReader::operator=(ArrowReader&&) noexcept = default;
 ArrowReader::~ArrowReader() = default;
 
 Result<ArrowReader> ArrowReader::Open(ArrowArrayStream* stream) {
+  if (stream == nullptr) return Fail(ErrorKind::kInvalid, "there is no Arrow stream");
   auto state = std::make_unique<State>();
   state->stream = ArrowOwned(stream);
   if (!state->stream) return Fail(ErrorKind::kInvalid, "the Arrow stream was already read");

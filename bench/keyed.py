@@ -8,9 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from kv.changed_scans import time_changed_scans
 from kv.figures import TITLES
 from kv.programs import Dataset, Setup
+from kv.python_gets import print_gets, time_gets
 from kv.row_calls import WORKLOADS, make_plan, time_row_calls
+from kv.small_commits import measure_small_commits
 from workload import Workload, add_data_options, positive, say
 
 PARTS = ["cpp", "python", "ssb", "commits"]
@@ -54,8 +57,6 @@ def time_shapes(arguments: argparse.Namespace, setup: Setup) -> None:
     timed = arguments.engines if "cpp" in arguments.parts else []
     needed = {*timed, *(["lechwe", "sqlite"] if "python" in arguments.parts else [])}
     python_lines = []
-    if "python" in arguments.parts:
-        from kv.python_gets import print_gets, time_gets
     for shape in arguments.shapes:
         data = Dataset(setup, shape, arguments.ycsb_rows if shape == "ycsb" else arguments.rows)
         load_rates = {}
@@ -85,12 +86,8 @@ def main() -> None:
         )
         time_shapes(arguments, setup)
         if "ssb" in arguments.parts:
-            from kv.changed_scans import time_changed_scans
-
             time_changed_scans(setup, Workload("ssb", arguments.scale, arguments.folder))
         if "commits" in arguments.parts:
-            from kv.small_commits import measure_small_commits
-
             measure_small_commits(setup, arguments.commits, arguments.idle)
     print("\nAll answers agree.")
 

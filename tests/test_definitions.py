@@ -52,6 +52,13 @@ def test_loads_merge_into_an_aggregate_table_and_number_their_rows(db):
     assert db.rows("SELECT total FROM s ORDER BY id") == [("2",), ("3",), ("4",), ("1",)]
 
 
+def test_a_view_is_exported_like_a_table(db, tmp_path):
+    db.sql("CREATE VIEW v (a, b) AS SELECT 1, 'x'")
+    db.sql(f"COPY v (b, a) TO '{tmp_path}/v.csv'")
+    assert (tmp_path / "v.csv").read_text() == "b,a\nx,1\n"
+    assert "no column 'c'" in db.error(f"COPY v (c) TO '{tmp_path}/v.csv'")
+
+
 @pytest.mark.parametrize(
     "statement",
     [

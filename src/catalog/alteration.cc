@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "catalog/partition_list.h"
 #include "schema/widening.h"
@@ -136,6 +137,16 @@ Status DropColumn(TableDefinition& table, ColumnId id) {
   std::erase(schema.bloom_columns, id);
   std::erase_if(schema.columns, [id](const ColumnSchema& column) { return column.id == id; });
   return {};
+}
+
+void RenameColumn(TableDefinition& table, ColumnId id, std::string name) {
+  const auto condition = table.properties.find("partition_retention_condition");
+  // The condition is the first partition column's name, a `>`, and a time that has none.
+  if (condition != table.properties.end() && condition->second.contains('>') &&
+      !table.partition_columns.empty() && table.partition_columns.front() == id) {
+    condition->second.replace(0, condition->second.rfind('>'), "`" + name + "` ");
+  }
+  table.schema.columns[table.schema.PositionOf(id)].name = std::move(name);
 }
 
 Status ChangeColumnType(ColumnSchema& column, const Type& type) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "base/error.h"
 #include "catalog/table_definition.h"
 
@@ -15,8 +17,9 @@ namespace lechwe {
 // an id that was never used, and a fill_value for older rows. `after` is in CheckNewTable's normal form.
 Status CheckAlteration(const TableDefinition& before, const TableDefinition& after);
 
-// These two keep the rest of the definition true to the change.
+// These keep the rest of the definition true to the change.
 Status DropColumn(TableDefinition& table, ColumnId id);
+void RenameColumn(TableDefinition& table, ColumnId id, std::string name);
 Status ChangeColumnType(ColumnSchema& column, const Type& type);
 
 }  // namespace lechwe

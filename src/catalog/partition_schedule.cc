@@ -106,6 +106,11 @@ Status ReadWindow(const TableDefinition& table, const ColumnSchema& column, Part
   if (table.has_lists() || table.partition_columns.size() != 1) {
     return Fail(ErrorKind::kInvalid, "dynamic_partition needs range partitions on one column");
   }
+  if (table.partitioning == Partitioning::kByPeriod) {
+    return Fail(ErrorKind::kUnsupported,
+                "dynamic_partition is not supported where date_trunc makes the partitions: partition_ttl and "
+                "partition_live_number expire those");
+  }
   const std::optional<TimeUnit> unit = text("time_unit").and_then(FindTimeUnit);
   const std::optional<int64_t> end = number("end");
   if (!unit || !end) {

@@ -188,6 +188,7 @@ Status State::Rename(const record::RenameTable& rename) {
   const auto put = [&](const Table& table, const std::string& name) {
     StoredTable stored = ToStored(table);
     stored.definition.name = name;
+    if (stored.definition.partition_columns.empty()) stored.definition.partitions.front().name = name;
     database->tables[name] = MakeTable(rename.database, database->folder, stored, &table, time_);
   };
   put(*renamed.mapped(), rename.new_name);

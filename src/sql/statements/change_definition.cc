@@ -57,11 +57,11 @@ class Changer {
   }
 
   Status Apply(const syntax::RenameColumn& rename) {
-    ColumnSchema* column = TRY(ColumnToChange(rename.name));
+    const ColumnSchema* column = TRY(ColumnToChange(rename.name));
     if (!EqualsIgnoreCase(column->name, rename.new_name.text)) {
       TRY(CheckNameIsFree(source_, schema_, rename.new_name));
     }
-    column->name = rename.new_name.text;
+    RenameColumn(table_, column->id, rename.new_name.text);
     return {};
   }
 

@@ -1,4 +1,5 @@
 #include <format>
+#include <thread>
 
 #include "sql/statements/test_session.h"
 
@@ -38,6 +39,30 @@ TEST(DefinitionsTest, ShowCreateMakesEachKindOfTableAndViewAgain) {
     session.Run(std::get<std::string>(shown));
     EXPECT_EQ(describe(), described);
     session.Run(drop);
+  }
+}
+
+TEST(DefinitionsTest, WritesAndQueriesGoOnWhileColumnsChange) {
+  constexpr int kRounds = 60;
+  for (const char* key : {"PRIMARY KEY", "DUPLICATE KEY"}) {
+    TestSession session;
+    session.Run(std::format("CREATE TABLE t (k INT, n INT) {} (k) PARTITION BY (k)", key));
+    const std::jthread altering([&](const std::stop_token& stop) {
+      Session other(session.engine());
+      Listing none;
+      while (!stop.stop_requested()) {
+        for (const char* change : {"ADD COLUMN x TINYINT NOT NULL DEFAULT 1 FIRST", "MODIFY x BIGINT AFTER k",
+                                   "RENAME COLUMN x TO y", "COMPACT", "DROP COLUMN y"}) {
+          Must(other.Execute(std::format("ALTER TABLE t {}", change), none));
+        }
+      }
+    });
+    for (int round = 1; round <= kRounds; ++round) {
+      ASSERT_EQ(session.Answer(round % 2 == 0 ? std::format("INSERT INTO t (k, n) SELECT {}, 2", round)
+                                              : std::format("INSERT INTO t (k, n) VALUES ({}, 2)", round)),
+                "wrote 1\n");
+      ASSERT_EQ(session.Answer("SELECT sum(n) AS n FROM t"), std::format("n\n{}\n", 2 * round));
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/disk.h"
 #include "base/system_environment.h"
 #include "engine/journal.h"
+#include "engine/views.h"
 #include "sql/statements/csv_writer.h"
 #include "sql/statements/define_table.h"
 #include "sql/statements/excerpt.h"
@@ -50,16 +51,24 @@ Status CopyPermissions(const Path& from, const Path& to) {
   return {};
 }
 
+// Of a view's columns, it has only the names.
+Result<Schema> NamedColumns(const Snapshot& snapshot, const syntax::TableName& name) {
+  const Result<const ViewDefinition*> view = FindView(snapshot, {name.database, name.table});
+  if (!view) return TRY(snapshot.FindTable(name.database, name.table))->definition().schema;
+  Schema schema;
+  for (const ViewColumn& column : (*view)->columns) schema.AddColumn({.name = column.name});
+  return schema;
+}
+
 Result<QueryText> QueryOf(const StatementContext& context, const syntax::Export& request) {
   if (const auto* query = std::get_if<syntax::Span>(&request.rows)) return Excerpt(context.source, *query);
   // Names are looked up here, since an error in the query below would point into text that the user never
   // wrote.
   const auto& [name, columns] = std::get<syntax::WholeTable>(request.rows);
-  const std::shared_ptr<const Table> table =
-      TRY(context.database.Pin()->FindTable(name.database, name.table));
+  const Schema schema = TRY(NamedColumns(*context.database.Pin(), name));
   std::string list;
   for (const Located& column : columns) {
-    TRY(FindColumn(context.source, table->definition().schema, column));
+    TRY(FindColumn(context.source, schema, column));
     list += (list.empty() ? "" : ", ") + QuoteName(column.text);
   }
   return std::format("SELECT {} FROM {}.{}", list.empty() ? "*" : list, QuoteName(name.database),

@@ -40,6 +40,8 @@ lechwe_layer(tablet USES lake)
 lechwe_layer(catalog USES schema)
 
 lechwe_layer(engine USES catalog log tablet)
+# It runs long, and the linker would give the engine the tests' unoptimised copies of shared templates.
+target_compile_options(engine_test PRIVATE -O1)
 
 lechwe_layer(sql USES engine PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)

@@ -216,7 +216,7 @@ def test_a_query_larger_than_memory_spills(db):
 
 def test_version_and_help(lechwe):
     assert re.fullmatch(r"lechwe \d+\.\d+\.\d+\n", lechwe("--version").stdout)
-    assert all(command in lechwe("--help").stdout for command in ["sql", "load", "inspect"])
+    assert all(command in lechwe("--help").stdout for command in ["sql", "load", "check", "inspect"])
     assert "sql" in lechwe(status=2).stderr
 
 
@@ -225,12 +225,14 @@ def test_version_and_help(lechwe):
     [
         *(
             ([name, "db", "--nodes", "3"], 1, f"`lechwe {name}` is not supported")
-            for name in ["check", "serve", "cluster", "master", "tserver"]
+            for name in ["serve", "cluster", "master", "tserver"]
         ),
         (["sql", "db", "--volume", "s3://bucket/prefix"], 1, "--volume is not supported"),
         (["load", "db", "t", "-", "--volume", "s3://bucket/prefix"], 1, "--volume is not supported"),
         (["sql", "s3://bucket/prefix", "--read-only"], 1, "s3:// locations are not supported"),
         (["inspect", "s3://bucket/file"], 1, "s3:// locations are not supported"),
+        (["check", "s3://bucket/prefix"], 1, "s3:// locations are not supported"),
+        (["check", "db"], 1, "db holds no database"),
         (["sql", ""], 1, "name is empty"),
         (["sql", "db", "--memory", "4"], 1, "at least 256MB"),
         (["sql", "db", "--memory", "lots"], 2, "--memory"),
@@ -255,6 +257,30 @@ def test_inspect_describes_every_object_and_notices_damage(db, lechwe, tmp_path)
         damaged[len(damaged) // 2] ^= 1
         (tmp_path / file.name).write_bytes(damaged)
         assert file.name in lechwe("inspect", tmp_path / file.name, status=1).stderr
+
+
+def test_check_names_each_damaged_file_and_changes_nothing(db, lechwe):
+    db.sql("CREATE TABLE a AS SELECT 1 AS x; CREATE TABLE b AS SELECT 2 AS x")
+    first, second = sorted((db.path / "store").rglob("*.dat"))
+    stray = first.with_name("0_0.dat")
+    stray.write_text("12345")
+    report = lechwe("check", db.path).stdout
+    assert report.startswith(f"Unreferenced: {stray}, 5 bytes\nChecked the log, 2 tables and 2 tablets: ")
+    assert report.endswith(" in 4 objects. Unreferenced: 5 bytes.\nNo faults.\n")
+
+    first.write_bytes(b"?" + first.read_bytes()[1:])
+    second.unlink()
+    result = lechwe("check", db.path, status=1)
+    assert f"Table 'default.a': {first}" in result.stdout
+    assert second.name in result.stdout
+    assert "has 2 faults" in result.stderr
+    assert stray.exists()
+
+    log = db.path / "wal/current.wal"
+    assert ": Start from checkpoint 1" in lechwe("inspect", log).stdout
+    log.write_bytes(log.read_bytes()[:-1])
+    assert "current.wal is damaged" in lechwe("check", db.path, status=1).stderr
+    assert "current.wal is damaged" in lechwe("inspect", log, status=1).stderr
 
 
 def test_inspect_names_what_it_cannot_describe(lechwe, tmp_path):

@@ -147,12 +147,16 @@ struct SimulatedDisk::State {
 
   Result<Place> Locate(const Path& path) {
     Place place{.directory = &top, .name = "/"};
-    for (const Path& part : ("/" / path).lexically_normal().relative_path()) {
-      if (part.empty()) continue;
+    // Walking a Path would take most of a simulation's time.
+    const std::string text =
+        path.native().contains("..") ? ("/" / path).lexically_normal().native() : path.native();
+    for (const auto letters : std::views::split(text, '/')) {
+      const std::string_view part(letters);
+      if (part.empty() || part == ".") continue;
       Node* const directory = place.node().get();
       if (directory == nullptr) return Missing(path);
       if (!directory->is_directory) return Refused(path, "Not a directory");
-      place = {.directory = directory, .name = part.native()};
+      place = {.directory = directory, .name = std::string(part)};
     }
     return place;
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "api/directory.h"
+#include "cli/check_command.h"
 #include "cli/inspect_command.h"
 #include "cli/load_command.h"
 #include "cli/output.h"
@@ -128,10 +129,19 @@ Command AddLoadCommand(CLI::App& program) {
   return {&parser, [=] { return RunLoad(*arguments); }};
 }
 
+Command AddCheckCommand(CLI::App& program) {
+  const auto directory = std::make_shared<std::string>();
+  CLI::App& parser = *program.add_subcommand("check", "Verify every checksum and reference of a database");
+  parser.add_option("DIR", *directory, "The database's directory, which a writer may have open")
+      ->required()
+      ->type_name("");
+  return {&parser, [=] { return RunCheck(*directory); }};
+}
+
 Command AddInspectCommand(CLI::App& program) {
   const auto file = std::make_shared<std::string>();
   CLI::App& parser = *program.add_subcommand("inspect", "Check and describe one of a database's files");
-  parser.add_option("FILE", *file, "A segment, tablet metadata, transaction log or other file")
+  parser.add_option("FILE", *file, "A segment, tablet metadata, the write-ahead log or other file")
       ->required()
       ->type_name("");
   return {&parser, [=] { return RunInspect(*file); }};
@@ -158,9 +168,9 @@ int RunCommandLine(int argc, const char* const* argv) {
   CLI::App program("Lechwe: tables that you update by key and scan like a warehouse.", "lechwe");
   program.set_version_flag("--version", "lechwe " LECHWE_VERSION);
   program.require_subcommand(0, 1);
-  std::vector<Command> commands = {AddSqlCommand(program), AddLoadCommand(program),
+  std::vector<Command> commands = {AddSqlCommand(program), AddLoadCommand(program), AddCheckCommand(program),
                                    AddInspectCommand(program)};
-  for (const char* name : {"check", "serve", "cluster", "master", "tserver"}) {
+  for (const char* name : {"serve", "cluster", "master", "tserver"}) {
     commands.push_back(AddRefusedCommand(program, name));
   }
 

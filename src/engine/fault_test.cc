@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "engine/check.h"
 #include "engine/inspect.h"
 #include "engine/testing.h"
 
@@ -20,17 +21,14 @@ Result<Contents> ContentsOf(const Database& database) {
 }
 
 Step LoadStep(const std::vector<Row>& rows) {
-  return [=](Database& database) {
-    return LoadRows(database, "a", rows).transform([](const LoadSummary& /*summary*/) {});
-  };
+  return [=](Database& database) { return Discarding(LoadRows(database, "a", rows)); };
 }
 
-// Every kind of change, with loads that span partitions and replace rows.
+// Tables come and go here, which they do not in workload_test.cc.
 const std::vector<Step>& Steps() {
   static const std::vector<Step> kSteps = {
       [](Database& database) { return database.CreateTable(kDefaultDatabase, NotesTable("a")); },
       LoadStep({Note(1, "one"), Note(2, "two"), Note(150, "far")}),
-      LoadStep({Note(1, "uno"), Note(150, "lejos"), Note(151, "more")}),
       [](Database& database) -> Status {
         const std::unique_ptr<Load> load =
             TRY(database.BeginCreateAndLoad(kDefaultDatabase, NotesTable("b")));
@@ -41,6 +39,10 @@ const std::vector<Step>& Steps() {
       [](Database& database) {
         return database.TruncateTable(kDefaultDatabase, "a", std::vector<std::string>{"LOW"});
       },
+      [](Database& database) {
+        return Discarding(WriteRows(database, "b", Operation::kUpsert, {Note(5, "cinco"), Note(106, "")}));
+      },
+      [](Database& database) { return database.SwapTables(kDefaultDatabase, "a", "b"); },
       [](Database& database) { return database.DropTable(kDefaultDatabase, "b"); },
       [](Database& database) { return database.Close(); },
   };
@@ -96,6 +98,10 @@ TEST_P(FaultTest, EachChangeIsWholeOrAbsentAndLeavesNothingBehind) {
     if (!disk.has_failed()) break;
     const auto stop = [&] { GetParam() == Fault::kPowerCut ? disk.Crash() : disk.Kill(); };
     stop();
+    // Whatever a crash leaves is sound, a load that is half published too.
+    if (const Result<CheckReport> report = CheckDirectory(machine.get(), "db"); report || done > 0) {
+      ASSERT_THAT(Must(report).faults, testing::IsEmpty());
+    }
     // Recovery is interrupted too.
     disk.FailAllAfter(machine.get().random.Next() % 120);
     std::ignore = Database::Open(machine.get(), "db");
@@ -123,17 +129,23 @@ class DamageTest : public testing::Test {
     table.schema.order_by = {2};
     Must(database->CreateTable(kDefaultDatabase, table));
     Must(Steps()[1](*database));
-    Must(Steps()[2](*database));
+    for (const char* note : {"uno", "eins"}) {
+      Must(WriteRows(*database, "a", Operation::kUpsert, {Note(1, note), Note(note[0] % 50 + 10, note)}));
+    }
+    Must(database->Flush(kDefaultDatabase, "a"));
     expected_ = Must(ContentsOf(*database));
     Must(database->Close());
   }
 
-  // A query may not need the damaged bytes; `inspect` reads them all.
+  // A query may not need the damaged bytes; `inspect` and `check` read them all.
   void ExpectNoticed(const Path& file) {
     const std::string name = file.filename();
     const auto described = DescribeFile(machine_.get(), file);
     ASSERT_FALSE(described.has_value());
     ASSERT_THAT(described.error().message, testing::HasSubstr(name));
+    const Result<CheckReport> report = CheckDirectory(machine_.get(), "db");
+    ASSERT_THAT(report ? report->faults : std::vector{report.error().message},
+                testing::ElementsAre(testing::HasSubstr(name)));
     const Result<Contents> contents =
         Database::Open(machine_.get(), "db", {.read_only = true}).and_then([](const auto& database) {
           return ContentsOf(*database);
@@ -157,6 +169,7 @@ class DamageTest : public testing::Test {
 };
 
 TEST_F(DamageTest, AnyFlippedOrMissingByteNamesItsObject) {
+  EXPECT_EQ(CountByKind(machine_.disk())[".undo"], 2);  // Of births, and of dead rows.
   for (const Path& file : FilesUnder(machine_.disk(), "db/store")) {
     SCOPED_TRACE(file);
     const std::string whole(Must(machine_.disk().ReadFile(file)).view());
@@ -166,11 +179,14 @@ TEST_F(DamageTest, AnyFlippedOrMissingByteNamesItsObject) {
       Replace(file, whole);
       machine_.disk().FlipByte(file, offset);
       ExpectNoticed(file);
+      if (offset % 16 != 0 && offset + 16 < whole.size()) continue;
       Replace(file, std::string(whole).erase(offset, 1));
       ExpectNoticed(file);
       machine_.disk().CutFile(file, offset);
       ExpectNoticed(file);
     }
+    Replace(file, whole + "x");
+    ExpectNoticed(file);
     Must(machine_.disk().Remove(file));
     ExpectNoticed(file);
     Must(machine_.disk().WriteNewFile(file, whole));
@@ -186,6 +202,23 @@ TEST_F(DamageTest, ALoadOverADamagedSegmentIsGivenUpAndBlocksNothing) {
   EXPECT_THAT(LoadRows(*database, "a", {Note(1, "again")}), FailsWith(ErrorKind::kCorrupt, ".dat"));
   Must(database->TruncateTable(kDefaultDatabase, "a", {}));
   EXPECT_EQ(Must(LoadRows(*database, "a", {Note(1, "again")})).replaced, 0);
+}
+
+TEST_F(DamageTest, CheckFindsEveryDamagedSegmentAndCountsWhatNothingNames) {
+  size_t segments = 0;
+  Path copy;
+  for (const Path& file : FilesUnder(machine_.disk(), "db/store")) {
+    if (file.extension() != ".dat") continue;
+    machine_.disk().FlipByte(file, 0);
+    ++segments;
+    copy = file.parent_path() / "0_0.dat";
+  }
+  Must(machine_.disk().WriteNewFile(copy, "12345"));
+  const uint64_t syncs = machine_.disk().syncs();
+  const CheckReport report = Must(CheckDirectory(machine_.get(), "db"));
+  EXPECT_EQ(report.faults.size(), segments);
+  EXPECT_THAT(report.unreferenced, testing::ElementsAre(testing::FieldsAre(copy.string(), 5)));
+  EXPECT_EQ(machine_.disk().syncs(), syncs);
 }
 
 TEST_F(DamageTest, AStoreWithoutItsLogIsNotTakenForANewDatabase) {

@@ -7,9 +7,12 @@
 #include "base/codec.h"
 #include "engine/records.h"
 #include "lake/object_names.h"
+#include "log/log_file.h"
 #include "schema/parse_value.h"
 #include "segment/segment_reader.h"
 #include "store/directory_store.h"
+#include "tablet/deletions.h"
+#include "tablet/history.h"
 
 namespace lechwe {
 namespace {
@@ -68,7 +71,10 @@ Result<std::string> DescribeSegment(Disk& disk, const Path& file, uint64_t size)
   std::string text =
       std::format("Segment: {} rows in {} pages, {} bytes\n", footer.rows, footer.page_count(), size);
   for (const StoredColumn& column : footer.columns) {
-    text += std::format("Column {}, {}", column.id, TRY(DescribeColumn(segment, column)));
+    const std::string label = column.id == kBirthColumn   ? "Births"
+                              : column.id == kDeathColumn ? "Deaths"
+                                                          : std::format("Column {}", column.id);
+    text += std::format("{}, {}", label, TRY(DescribeColumn(segment, column)));
   }
   if (const std::optional<KeyIndex>& index = footer.key_index) {
     text += std::format("Key index: {} entries; Bloom filter of {} bytes\n", index->first_keys.size(),
@@ -82,24 +88,51 @@ Result<std::string> DescribeSegment(Disk& disk, const Path& file, uint64_t size)
 }
 
 std::string Describe(const TabletMetadata& metadata) {
-  std::string text = std::format("Tablet metadata: tablet {}, version {}\nCommitted: {}\n", metadata.tablet,
-                                 metadata.version, FormatTime(metadata.commit_time));
+  std::string text =
+      std::format("Tablet metadata: tablet {}, version {}\nCommitted: {}\nHistory forgotten through: {}\n",
+                  metadata.tablet, metadata.version, FormatTime(metadata.commit_time),
+                  FormatTime(metadata.history_floor));
+  if (metadata.compact_version > 0)
+    text += std::format("Last compacted: version {}\n", metadata.compact_version);
   for (const SegmentRef& segment : metadata.segments) {
     text += std::format("Segment {}: {} rows from row id {}, {} bytes, committed {}\n", segment.name,
                         segment.rows, segment.first_row_id, segment.footer.file_size,
                         FormatTime(segment.commit_time));
   }
   for (const DeltaRef& delta : metadata.deltas) {
-    text += std::format("Deltas {}: {} bytes\n", delta.name, delta.size);
+    text += std::format("Deltas {}: {} bytes, the latest of {}\n", delta.name, delta.size,
+                        FormatTime(delta.latest_time));
+  }
+  for (const SegmentRef& births : metadata.births) {
+    text += std::format("Births {}: of the segment at row id {}, {} bytes\n", births.name,
+                        births.first_row_id, births.footer.file_size);
+  }
+  for (const SegmentRef& undo : metadata.undos) {
+    text += std::format("Dead rows {}: {} rows, {} bytes, the latest death at {}\n", undo.name, undo.rows,
+                        undo.footer.file_size, FormatTime(undo.commit_time));
   }
   return text;
 }
 
+std::string Describe(const DeletedRows& deleted) {
+  return std::format("Deleted from the segment at row id {}: {} rows", deleted.segment, CountRows(deleted));
+}
+
 std::string Describe(const TransactionLog& log) {
   std::string text = std::format("Transaction log: tablet {}, transaction {}\n", log.tablet, log.transaction);
-  for (const SegmentRef& segment : log.segments) {
-    text +=
-        std::format("Segment {}: {} rows, {} bytes\n", segment.name, segment.rows, segment.footer.file_size);
+  const auto list = [&](std::string_view label, const std::vector<SegmentRef>& files) {
+    for (const SegmentRef& file : files) {
+      text += std::format("{} {}: {} rows, {} bytes\n", label, file.name, file.rows, file.footer.file_size);
+    }
+  };
+  if (log.removes_all) text += "Removes every row\n";
+  for (const DeletedRows& deleted : log.removed_rows) text += Describe(deleted) + "\n";
+  list("Removed keys", log.removed_keys);
+  list("Segment", log.segments);
+  if (log.changed_columns) {
+    text += "Columns that it changes in rows that are there:";
+    for (const ColumnId id : *log.changed_columns) text += std::format(" {}", id);
+    text += log.changed_columns->empty() ? " none\n" : "\n";
   }
   return text;
 }
@@ -107,10 +140,8 @@ std::string Describe(const TransactionLog& log) {
 std::string Describe(const RedoDeltas& redo) {
   std::string text = "REDO deltas\n";
   for (const DeletedRows& deleted : redo.deleted) {
-    uint64_t rows = 0;
-    for (size_t i = 1; i < deleted.runs.size(); i += 2) rows += deleted.runs[i];
-    text += std::format("Deleted from the segment at row id {}: {} rows, committed {}\n", deleted.segment,
-                        rows, FormatTime(deleted.time));
+    text += std::format("{}, committed {}{}\n", Describe(deleted), FormatTime(deleted.time),
+                        deleted.ages.empty() ? "" : " and earlier");
   }
   return text;
 }
@@ -121,6 +152,7 @@ std::string Describe(const Checkpoint& checkpoint) {
     text += std::format("Database {}: {}\n", database.id, QuoteForMessage(database.name));
     for (const auto& [table, versions, last_serial] : database.tables) {
       text += std::format("  Table {}: {}\n", table.id, QuoteForMessage(table.name));
+      if (last_serial > 0) text += std::format("    Last AUTO_INCREMENT value: {}\n", last_serial);
       auto version = versions.begin();
       for (const PartitionDefinition& partition : table.partitions) {
         for (const Id tablet : partition.tablets) {
@@ -129,7 +161,45 @@ std::string Describe(const Checkpoint& checkpoint) {
         }
       }
     }
+    for (const ViewDefinition& view : database.views) {
+      text += std::format("  View {}\n", QuoteForMessage(view.name));
+    }
   }
+  return text;
+}
+
+std::string Describe(const Change& change) {
+  static constexpr std::array kNames = {
+      "Start",     "ReserveIds",  "CreateDatabase", "DropDatabase", "PutTable",
+      "DropTable", "CommitLoad",  "PublishLoad",    "AbortLoad",    "Write",
+      "Publish",   "RenameTable", "PutView",        "DropView",     "Tick"};
+  static_assert(kNames.size() == std::variant_size_v<Change>);
+  const auto subject = []<class T>(const T& record) -> std::string {
+    if constexpr (std::is_same_v<T, record::Start>) {
+      return std::format(" from checkpoint {}, with the writes of {} tablets", record.checkpoint,
+                         record.carried.size());
+    } else if constexpr (std::is_same_v<T, record::PutTable>) {
+      return " " + QuoteForMessage(record.database + "." + record.table.definition.name);
+    } else if constexpr (requires { record.table; }) {
+      return " " + QuoteForMessage(record.database + "." + record.table);
+    } else {
+      return "";
+    }
+  };
+  return kNames.at(change.index()) + std::visit(subject, change);
+}
+
+Result<std::string> DescribeLog(Disk& disk, const Path& file, uint64_t /*size*/) {
+  std::string text = "Write-ahead log\n";
+  const auto describe = [&](LogIndex index, std::string_view bytes) -> Status {
+    const Result<Record> record = Decode<Record>(bytes);
+    if (!record) return FailAt(std::format("{}, record {}", file.string(), index), record.error());
+    text += std::format("Record {}, {}, {} bytes: {}\n", index, FormatTime(record->time), bytes.size(),
+                        Describe(record->change));
+    return {};
+  };
+  const std::unique_ptr<File> log = TRY(disk.Open(file, OpenMode::kRead));
+  TRY(ReadLogFile(*log, file, describe));
   return text;
 }
 
@@ -145,12 +215,14 @@ Result<std::string> DescribeSealed(Disk& disk, const Path& file, uint64_t /*size
 
 Result<std::string> DescribeFile(const Environment& environment, const Path& file) {
   using Describer = Result<std::string> (*)(Disk&, const Path&, uint64_t);
-  static constexpr std::array<std::pair<std::string_view, Describer>, 5> kKinds = {{
+  static constexpr std::array<std::pair<std::string_view, Describer>, 7> kKinds = {{
       {kSegmentSuffix, DescribeSegment},
+      {kUndoSuffix, DescribeSegment},
       {kRedoSuffix, DescribeSealed<RedoDeltas>},
       {kMetadataSuffix, DescribeSealed<TabletMetadata>},
       {kTransactionLogSuffix, DescribeSealed<TransactionLog>},
       {kCheckpointSuffix, DescribeSealed<Checkpoint>},
+      {".wal", DescribeLog},
   }};
   const uint64_t size = TRY(TRY(environment.disk.Open(file, OpenMode::kRead))->Size());
   for (const auto& [suffix, describe] : kKinds) {
@@ -158,9 +230,10 @@ Result<std::string> DescribeFile(const Environment& environment, const Path& fil
       return TRY(describe(environment.disk, file, size)) + "Every checksum matches.\n";
     }
   }
-  return Fail(ErrorKind::kInvalid,
-              "{} is not a stored object: their names end in .dat, .redo, .meta, .log or .checkpoint",
-              file.string());
+  return Fail(
+      ErrorKind::kInvalid,
+      "{} is not a database's file: those end in .dat, .undo, .redo, .meta, .log, .checkpoint or .wal",
+      file.string());
 }
 
 }  // namespace lechwe

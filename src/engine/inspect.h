@@ -8,7 +8,8 @@
 
 namespace lechwe {
 
-// Verifies every byte of one stored object, of any kind, and describes it for people. Needs no open database.
+// Verifies every byte of one stored object or write-ahead log, and describes it for people. Needs no open
+// database.
 Result<std::string> DescribeFile(const Environment& environment, const std::filesystem::path& file);
 
 }  // namespace lechwe

@@ -110,7 +110,10 @@ Result<bool> Journal::IsTidy() {
 }
 
 Status Journal::CheckWritable() const {
-  if (!log_) return Fail(ErrorKind::kInvalid, "{} is open for reading only", directory_.string());
+  if (!log_) {
+    return Fail(ErrorKind::kInvalid, "{} is {}", directory_.string(),
+                is_read_only_ ? "open for reading only" : "closed");
+  }
   TRY(log_->health());
   if (state_->pending()) {
     return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());

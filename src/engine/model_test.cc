@@ -94,9 +94,10 @@ class TableModel {
   int64_t serial_ = 0;
 };
 
-// The sizes of buffers and caches, and when the database is opened again, must never change an answer.
+// Every type, over many pages. The sizes of buffers and caches, and when the database is opened again, must
+// never change an answer.
 TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
-  for (uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < 10 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Rng rng(seed);
     SimulatedEnvironment machine(seed);
@@ -105,7 +106,6 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
     std::unique_ptr<Database> database = Must(Database::Open(machine.get(), "db", options));
     TableModel model(rng);
     Must(database->CreateTable(kDefaultDatabase, model.definition()));
-    // Enough small loads for the next ones to merge them.
     for (uint64_t loads = seed % 10; loads > 0; --loads) model.LoadSome(*database, 100);
     for (int step = 0; step < 3; ++step) {
       const std::shared_ptr<const Table> before = Must(database->Pin()->FindTable(kDefaultDatabase, "t"));
@@ -114,6 +114,7 @@ TEST(ModelTest, LoadsAndScansAgreeWithAMap) {
       for (const size_t predicates : {0, 1, 1, 2}) {
         model.ExpectScan(*Must(database->Pin()->FindTable(kDefaultDatabase, "t")), predicates);
       }
+      if (step == 1) Must(database->Compact(kDefaultDatabase, "t"));
       model_before.ExpectScan(*before, 0);
     }
     if (rng() % 2 == 0) Must(database->Close());

@@ -8,10 +8,6 @@
 namespace lechwe {
 namespace {
 
-// Stored. Tables' own columns count up from 1.
-constexpr ColumnId kBirthColumn = 0xffff'ff00;
-constexpr ColumnId kDeathColumn = 0xffff'ff01;
-
 ColumnSchema TimeColumn(ColumnId id) { return {.id = id, .type = {TypeKind::kBigInt}, .nullable = false}; }
 
 Result<std::vector<Timestamp>> ReadTimes(const std::shared_ptr<const SegmentFile>& file, ColumnId column) {

@@ -11,6 +11,10 @@
 
 namespace lechwe {
 
+// Stored. Tables' own columns count up from 1.
+inline constexpr ColumnId kBirthColumn = 0xffff'ff00;
+inline constexpr ColumnId kDeathColumn = 0xffff'ff01;
+
 // Of an UNDO file of births: one column, with a row for each of its segment's.
 Schema BirthsSchema();
 // Of an UNDO file of dead rows: the table's columns, then birth and death. A key may occur many times.

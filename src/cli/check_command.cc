@@ -1,0 +1,37 @@
+#include "cli/check_command.h"
+
+#include "api/directory.h"
+#include "base/system_environment.h"
+#include "cli/output.h"
+#include "engine/check.h"
+
+namespace lechwe {
+namespace {
+
+std::string Count(uint64_t count, std::string_view noun) {
+  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+Status RunCheck(const std::string& directory) {
+  TRY(CheckIsLocal(directory));
+  SystemEnvironment system;
+  const CheckReport report = TRY(CheckDirectory(system.get(), directory));
+  std::string text;
+  uint64_t unreferenced = 0;
+  for (const auto& [name, size] : report.unreferenced) {
+    text += std::format("Unreferenced: {}, {}\n", name, Count(size, "byte"));
+    unreferenced += size;
+  }
+  for (const std::string& fault : report.faults) text += fault + "\n";
+  text +=
+      std::format("Checked the log, {} and {}: {} in {}. Unreferenced: {}.\n", Count(report.tables, "table"),
+                  Count(report.tablets, "tablet"), Count(report.bytes, "byte"),
+                  Count(report.objects, "object"), Count(unreferenced, "byte"));
+  if (report.faults.empty()) return PrintOutput(text + "No faults.\n");
+  TRY(PrintOutput(text));
+  return Fail(ErrorKind::kCorrupt, "{} has {}", directory, Count(report.faults.size(), "fault"));
+}
+
+}  // namespace lechwe

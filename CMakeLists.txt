@@ -26,7 +26,7 @@ target_compile_options(lechwe_schema PRIVATE -O3)
 
 lechwe_layer(arrow USES schema)
 
-lechwe_layer(store USES base PRIVATE absl::flat_hash_map)
+lechwe_layer(store USES base)
 
 lechwe_layer(segment USES schema store PRIVATE hwy::hwy absl::flat_hash_map zstd::libzstd_shared)
 target_compile_options(lechwe_segment PRIVATE -O3)

@@ -183,6 +183,22 @@ const Value* Predicate::OnlyValue() const {
   return is_point && !matches_null_ ? &lower_.value : nullptr;
 }
 
+std::optional<std::vector<Value>> Predicate::ListValues(size_t most) const {
+  if (!lechwe::IsNull(lower_.value) && Compare(lower_.value, upper_.value) == 0) return {{lower_.value}};
+  if (const auto* values = members<SortedValues>(); values != nullptr && values->size() <= most)
+    return *values;
+  const auto* bitmap = members<Bitmap>();
+  if (bitmap == nullptr) return std::nullopt;
+  std::vector<Value> values;
+  for (size_t word = 0; word < bitmap->words.size(); ++word) {
+    for (uint64_t bits = bitmap->words[word]; bits != 0; bits &= bits - 1) {
+      if (values.size() == most) return std::nullopt;
+      values.emplace_back(bitmap->base + static_cast<Int128>((64 * word) + std::countr_zero(bits)));
+    }
+  }
+  return values;
+}
+
 Coverage Predicate::Covers(const Zone& zone) const {
   const Coverage of_nulls = matches_null_ ? Coverage::kAll : Coverage::kNone;
   if (!zone.has_values()) return of_nulls;

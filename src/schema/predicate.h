@@ -70,6 +70,9 @@ class Predicate {
   // Null unless every row that passes holds this one value.
   const Value* OnlyValue() const;
 
+  // A list that has every value that passes, NULL aside. Nothing if it would be longer than `most`.
+  std::optional<std::vector<Value>> ListValues(size_t most) const;
+
   // How many of the rows with this zone pass.
   Coverage Covers(const Zone& zone) const;
   // The same for their values that are not NULL.

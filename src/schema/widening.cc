@@ -34,6 +34,10 @@ Int128 WideningFactor(const Type& from, const Type& to) {
   return factor;
 }
 
+bool KeepsNumbers(const Type& from, const Type& to) {
+  return IsIntegerLayout(to.layout()) && WideningFactor(from, to) == 1;
+}
+
 Value WidenValue(const Type& from, const Type& to, const Value& value) {
   const Int128* number = std::get_if<Int128>(&value);
   if (number == nullptr) return value;

@@ -19,5 +19,7 @@ Value WidenValue(const Type& from, const Type& to, const Value& value);
 Column WidenColumn(const Type& from, const Type& to, const Column& column);
 // What an integer layout's values are multiplied by.
 Int128 WideningFactor(const Type& from, const Type& to);
+// Whether both are integer layouts, and each value stays the same integer.
+bool KeepsNumbers(const Type& from, const Type& to);
 
 }  // namespace lechwe

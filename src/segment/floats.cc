@@ -95,6 +95,10 @@ void EncodeFloats(std::span<const T> values, Buffer& out) {
   EncodeIntegers<BitsOf<T>>(bits, out);
 }
 
+double FromAlpDigits(int64_t digits, size_t exponent) {
+  return FromDigits<double>(digits, kPowersOfTen[exponent]);
+}
+
 template <class T>
 void ReadFloats(Block block, const Picks& picks, T* out) {
   PageArray<BitsOf<T>> bits;

@@ -14,6 +14,9 @@ namespace lechwe {
 template <class T>
 void EncodeFloats(std::span<const T> values, Buffer& out);
 
+// One value of a kAlp block that is not listed apart.
+double FromAlpDigits(int64_t digits, size_t exponent);
+
 // Requires: the picks ascend.
 template <class T>
 void ReadFloats(Block block, const Picks& picks, T* out);

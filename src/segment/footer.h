@@ -18,12 +18,18 @@ namespace lechwe {
 
 // The unit that is read, verified and cached: neighbouring pages of one column, or a Bloom filter.
 struct ChunkRef {
+  static constexpr size_t kPieceBytes = 1 << 10;
+
   uint64_t offset = 0;
   uint32_t size = 0;
   uint32_t checksum = 0;
+  // 32 bits for each piece, so that one value can be read without the rest. Empty if it is only read whole.
+  std::string piece_checksums;
   uint32_t number = 0;  // Among the segment's chunks. Not stored: its reader counts them.
 
-  auto Fields(this auto& self) { return std::tie(self.offset, self.size, self.checksum); }
+  auto Fields(this auto& self) {
+    return std::tie(self.offset, self.size, self.checksum, self.piece_checksums);
+  }
 };
 
 struct PageRef {
@@ -51,18 +57,29 @@ struct ColumnSummary {
   auto Fields(this auto& self) { return std::tie(self.zone, self.max_length, self.is_ascii, self.distinct); }
 };
 
+// A Bloom filter of each page's values, one after another in a chunk.
+struct PageFilters {
+  ChunkRef chunk;
+  std::vector<uint32_t> ends;
+
+  auto Fields(this auto& self) { return std::tie(self.chunk, self.ends); }
+};
+
 struct StoredColumn {
   ColumnId id = 0;
   Type type;
   ColumnSummary summary;
   std::vector<ChunkRef> chunks;
   std::vector<PageRef> pages;
+  std::optional<PageFilters> filters;
 
   // Not stored: these are for a column as a later schema sees it (SegmentReader::FindColumn).
   std::optional<Type> narrow_type;  // What its pages hold, where that is not `type`.
   bool is_absent = false;           // It has no bytes: every row holds the minimum of its zone.
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.type, self.summary, self.chunks, self.pages); }
+  auto Fields(this auto& self) {
+    return std::tie(self.id, self.type, self.summary, self.chunks, self.pages, self.filters);
+  }
 };
 
 // Finds a unique key's row. Keys are unique within a segment.

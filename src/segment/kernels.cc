@@ -43,8 +43,8 @@ HWY_INLINE Vector Gather(const uint32_t* words, Vector indexes) {
 }
 
 // The vector of codes that begins at `first`, with whatever lies above their width.
-HWY_INLINE Vector UnpackVector(Packed packed, size_t first) {
-  const size_t bit = first / kLanes * packed.width;
+HWY_INLINE Vector UnpackVector(Packed packed, size_t first, uint32_t skipped_bits = 0) {
+  const size_t bit = skipped_bits + (first / kLanes * packed.width);
   const uint32_t* low = packed.words + (bit / 32 * kLanes) + (first % kLanes);
   const auto shift = static_cast<int>(bit % 32);
   // Codes that end within the word take it again in place of the next, which may lie past the end. That
@@ -129,13 +129,24 @@ void UnpackSelected(Packed packed, size_t count, const uint64_t* selected, uint3
 
 // Scalar loads beat gather instructions here: many cache misses stay in flight at once.
 void UnpackListed(Packed packed, std::span<const uint32_t> rows, uint32_t* codes) {
-  const uint64_t keep = LowBits(packed.width);
   for (const uint32_t row : rows) {
     const size_t bit = row / kLanes * packed.width;
-    const uint32_t* low = packed.words + (bit / 32 * kLanes) + (row % kLanes);
-    const uint64_t high = low[(bit % 32) + packed.width > 32 ? kLanes : 0];
-    *codes++ = static_cast<uint32_t>((((high << 32) | *low) >> (bit % 32)) & keep);
+    *codes++ = CodeAt(packed.words + (bit / 32 * kLanes) + (row % kLanes), bit % 32, packed.width);
   }
+}
+
+uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last) {
+  const Vector keep = LowBitsVector(packed.width);
+  // By halves, so that no lane overflows.
+  Vector low = hn::Zero(kTag);
+  Vector high = hn::Zero(kTag);
+  for (size_t first = 0; first <= last; first += hn::Lanes(kTag)) {
+    const Mask counts = hn::Lt(hn::Iota(kTag, static_cast<uint32_t>(first - 1)), hn::Set(kTag, last));
+    const Vector codes = hn::IfThenElseZero(counts, hn::And(UnpackVector(packed, first, skipped_bits), keep));
+    low = hn::Add(low, hn::And(codes, LowBitsVector(16)));
+    high = hn::Add(high, hn::ShiftRight<16>(codes));
+  }
+  return hn::ReduceSum(kTag, low) + (packed.width > 16 ? uint64_t{hn::ReduceSum(kTag, high)} << 16 : 0);
 }
 
 void Scale32(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values) {
@@ -195,6 +206,12 @@ size_t Refine(uint64_t* bits, const uint64_t* verdicts, size_t words) {
     used += std::popcount(before);
     count += std::popcount(bits[i]);
   }
+  return count;
+}
+
+size_t CountBitsThrough(const uint64_t* bits, size_t last) {
+  size_t count = std::popcount(bits[last / 64] << (63 - (last % 64)));
+  for (size_t i = 0; i < last / 64; ++i) count += std::popcount(bits[i]);
   return count;
 }
 
@@ -268,6 +285,10 @@ void UnpackSelected(Packed packed, size_t count, const uint64_t* selected, uint3
 void UnpackListed(Packed packed, std::span<const uint32_t> rows, uint32_t* codes) {
   DISPATCH(UnpackListed, packed, rows, codes);
 }
+uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last) {
+  DISPATCH(SumCodes, packed, skipped_bits, last);
+}
+size_t CountBitsThrough(const uint64_t* bits, size_t last) { DISPATCH(CountBitsThrough, bits, last); }
 void Scale(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values) {
   DISPATCH(Scale32, codes, count, base, step, values);
 }

@@ -36,6 +36,14 @@ void Unpack(Packed packed, size_t count, uint32_t* codes);
 void UnpackSelected(Packed packed, size_t count, const uint64_t* selected, uint32_t* codes);
 void UnpackListed(Packed packed, std::span<const uint32_t> rows, uint32_t* codes);
 
+// The code that begins `shift` bits into a lane's word.
+inline uint32_t CodeAt(const uint32_t* word, uint32_t shift, uint32_t width) {
+  const uint64_t high = word[shift + width > 32 ? kLanes : 0];
+  return static_cast<uint32_t>((((high << 32) | *word) >> shift) & ((uint64_t{1} << width) - 1));
+}
+// The sum of codes 1 to `last`, where each lane's first `skipped_bits` bits, fewer than 32, are not codes.
+uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last);
+
 // values[i] = base + step * codes[i], wrapping. The 32-bit form may work in place.
 void Scale(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values);
 void Scale(const uint32_t* codes, size_t count, uint64_t base, uint64_t step, uint64_t* values);
@@ -54,6 +62,8 @@ size_t Intersect(uint64_t* bits, const uint64_t* other, size_t words);
 // Keeps the n-th set bit only if bit n of `verdicts` is set. Reads one word past the verdicts.
 size_t Refine(uint64_t* bits, const uint64_t* verdicts, size_t words);
 
+// How many of the bits up to and including `last` are set.
+size_t CountBitsThrough(const uint64_t* bits, size_t last);
 void ListBits(const uint64_t* bits, size_t words, size_t count, uint32_t* positions);
 
 // Runs are given by a bitmap of the rows that start one, of at most this many words.

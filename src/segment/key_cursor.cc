@@ -3,20 +3,17 @@
 #include <algorithm>
 #include <ranges>
 
+#include "segment/key_page.h"
+
 namespace lechwe {
 
 Result<KeyCursor> KeyCursor::Open(const SegmentReader& segment, const Schema& schema) {
   const std::optional<KeyIndex>& index = segment.footer().key_index;
   CHECK(index.has_value());
   KeyCursor cursor(segment, *index, schema);
-  if (index->rows) {
-    cursor.row_column_.emplace(segment, *index->rows);
-    for (const StoredColumn& column : index->sorted_columns) cursor.columns_.emplace_back(segment, column);
-  } else {
-    for (const ColumnId id : schema.key) {
-      cursor.columns_.emplace_back(segment, *TRY(segment.FindColumn(schema.column(id))));
-    }
-  }
+  if (index->rows) cursor.row_column_.emplace(segment, *index->rows);
+  const KeyColumns columns = TRY(KeyColumns::Find(segment, schema));
+  for (const StoredColumn* column : columns.stored) cursor.columns_.emplace_back(segment, *column);
   return cursor;
 }
 

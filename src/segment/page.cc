@@ -26,6 +26,7 @@ void ReadValues(Block block, const Picks& picks, Column& out) {
 struct Condition {
   std::optional<IntegerTest> integers;
   const Predicate* predicate = nullptr;
+  bool only_selected = false;  // It may be shown no value that only other rows have.
 };
 
 void FilterBlock(Block block, Layout layout, const Condition& condition, Selection& selection);
@@ -79,9 +80,22 @@ void FilterRuns(Block block, Layout layout, const Condition& condition, Selectio
   selection.Intersect(verdicts.data());
 }
 
+// Narrows a selection of all of a dictionary's entries to those of the selected rows.
+void KeepUsed(Block codes, const Selection& selection, Selection& entries) {
+  PageArray<uint32_t> picked;
+  ReadPositions(codes, selection, picked.data());
+  PageArray<bool> is_used;
+  std::fill_n(is_used.begin(), entries.size(), false);
+  for (const uint32_t code : std::span(picked.data(), selection.count())) is_used[code] = true;
+  PageBits used;
+  FillBits(entries.size(), used.data(), [&](size_t entry) { return is_used[entry]; });
+  entries.Intersect(used.data());
+}
+
 // Tests each entry once.
 void FilterDictionary(Block block, Layout layout, const Condition& condition, Selection& selection) {
   Selection entries(block.first().count());
+  if (condition.only_selected) KeepUsed(block.first().next(), selection, entries);
   FilterBlock(block.first(), layout, condition, entries);
   if (entries.count() == 0) return selection.Clear();
   if (entries.count() == entries.size()) return;
@@ -99,7 +113,8 @@ void FilterBlock(Block block, Layout layout, const Condition& condition, Selecti
         (packed.step == 1 || condition.integers->bitmap == nullptr)) {
       return FilterPacked(packed, *condition.integers, selection);
     }
-  } else if (block.encoding() == Encoding::kRuns && block.first().count() <= 4 * selection.count()) {
+  } else if (block.encoding() == Encoding::kRuns && !condition.only_selected &&
+             block.first().count() <= 4 * selection.count()) {
     return FilterRuns(block, layout, condition, selection);
   } else if (block.encoding() == Encoding::kDictionary && block.first().count() <= selection.count()) {
     return FilterDictionary(block, layout, condition, selection);
@@ -191,8 +206,7 @@ void Page::ReadCoded(const Picks& picks, Column& entries, uint32_t* codes) const
 }
 
 std::optional<IntegerTest> Page::TestOfStored(const Predicate& predicate) const {
-  if (!IsIntegerLayout(column_->type.layout())) return std::nullopt;
-  if (column_->narrow_type && WideningFactor(*column_->narrow_type, column_->type) != 1) return std::nullopt;
+  if (!KeepsNumbers(column_->narrow_type.value_or(column_->type), column_->type)) return std::nullopt;
   return predicate.AsIntegerTest();
 }
 
@@ -201,10 +215,9 @@ double Page::FilterCost(const Predicate& predicate) const {
 }
 
 void Page::FilterValues(const Predicate& predicate, Selection& selection, bool has_dead_rows) const {
-  const Condition condition{TestOfStored(predicate), &predicate};
+  const Condition condition{TestOfStored(predicate), &predicate, has_dead_rows && predicate.is_callback()};
   if (block_ && (condition.integers || !column_->narrow_type)) {
-    const bool hides_values = has_dead_rows && predicate.is_callback();
-    return (hides_values ? FilterDecoded : FilterBlock)(*block_, layout_, condition, selection);
+    return FilterBlock(*block_, layout_, condition, selection);
   }
   Column values(column_->type.layout());
   Read(block_ ? Picks(selection) : Picks::All(1), values);

@@ -20,7 +20,7 @@ class ModelPage {
     std::vector<uint32_t> rows(values_.size());
     std::ranges::iota(rows, 0);
     Buffer written;
-    zone_ = PageWriter(column).Write(rows, written);
+    zone_ = PageWriter(column, Access::kScans).Write(rows, written);
     bytes_ = Buffer(written.view());  // With no more than its slack, for the sanitizers to see overruns.
   }
 

@@ -23,7 +23,7 @@ std::string UpperBoundOf(std::string_view max) {
 
 }  // namespace
 
-PageWriter::PageWriter(const Column& column) : column_(column) {
+PageWriter::PageWriter(const Column& column, Access access) : column_(column), strings_(access) {
   if (column.layout() != Layout::kBytes) return;
   uint8_t bits = 0;
   for (const char byte : column.bytes()) bits |= static_cast<uint8_t>(byte);

@@ -12,7 +12,7 @@ namespace lechwe {
 // Encodes the pages of one column, and summarises them.
 class PageWriter {
  public:
-  explicit PageWriter(const Column& column);
+  PageWriter(const Column& column, Access access);
 
   // Appends a page of these rows of the column, 1 to kMaxPageRows of them.
   Zone Write(std::span<const uint32_t> rows, Buffer& out);

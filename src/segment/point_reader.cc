@@ -1,13 +1,33 @@
 #include "segment/point_reader.h"
 
-#include "segment/key_cursor.h"
+#include "base/bloom_filter.h"
+#include "base/lazy.h"
+#include "segment/key_page.h"
 
 namespace lechwe {
 
 struct PointReader::State {
+  // What has been worked out about a page, when it was first needed.
+  struct Plans {
+    Lazy<KeyPage> keys;
+    Lazy<RowPlan> values;
+    Lazy<RowPlan> rows;  // Of its keys, where rows are not in key order.
+  };
+
+  Extent BloomWord(uint64_t hash) const { return Extent(8 * BloomFilter::WordOf(hash, bloom_bytes), 8); }
+
   const SegmentReader& segment;
+  uint32_t page_rows;
+  uint32_t bloom_chunk;
+  uint32_t bloom_bytes;
+  std::vector<std::string_view> first_keys;
+  KeyDigests first_digests;
+  std::vector<Plans> pages;
+  const StoredColumn* key_rows;  // Null where rows are in key order.
   std::shared_ptr<const RowLayout> layout;
   std::vector<const StoredColumn*> columns;
+  KeyColumns key_columns;
+  std::string_view last_key;
 };
 
 PointReader::PointReader(std::unique_ptr<const State> state) : state_(std::move(state)) {}
@@ -16,29 +36,60 @@ PointReader& PointReader::operator=(PointReader&&) noexcept = default;
 PointReader::~PointReader() = default;
 
 Result<PointReader> PointReader::Open(const SegmentReader& segment, std::shared_ptr<const RowLayout> layout) {
+  const Footer& footer = segment.footer();
+  CHECK(footer.key_index.has_value());
+  const KeyIndex& index = *footer.key_index;
   std::vector<const StoredColumn*> columns;
   for (const ColumnSchema& column : layout->schema().columns) {
     columns.push_back(TRY(segment.FindColumn(column)));
   }
-  return PointReader(std::make_unique<State>(segment, std::move(layout), std::move(columns)));
+  KeyColumns key_columns = TRY(KeyColumns::Find(segment, layout->schema()));
+  const std::vector<std::string_view> first_keys(index.first_keys.begin(), index.first_keys.end());
+  return PointReader(std::make_unique<State>(segment, footer.page_rows, index.bloom.number, index.bloom.size,
+                                             first_keys, KeyDigests(first_keys, index.last_key),
+                                             std::vector<State::Plans>(footer.page_count()),
+                                             index.rows ? &*index.rows : nullptr, std::move(layout),
+                                             std::move(columns), std::move(key_columns), index.last_key));
 }
 
-void PointReader::Prefetch(uint64_t /*hash*/) const {}
+void PointReader::Prefetch(uint64_t hash) const {
+  PieceReader::Prefetch(state_->segment, state_->bloom_chunk, state_->BloomWord(hash));
+}
 
 Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash) const {
-  return TRY(KeyCursor::Open(state_->segment, state_->layout->schema())).Find(key, hash);
+  const State& state = *state_;
+  PieceReader reader(state.segment);
+  const char* word = reader.Read(state.bloom_chunk, state.BloomWord(hash));
+  if (word == nullptr) return reader.Failure();
+  if (!BloomFilter::Admits(LoadUnaligned<uint64_t>(word), hash)) return std::nullopt;
+
+  const size_t page = state.first_digests.Floor(state.first_keys, key);
+  const State::Plans& plans = state.pages[page];
+  PrefetchBytes(&plans, sizeof(plans));
+  const KeyPage& keys = *TRY(plans.keys.Get([&] {
+    const bool is_last = page + 1 == state.pages.size();
+    return KeyPage::Make(reader, state.key_columns, page,
+                         is_last ? state.last_key : state.first_keys[page + 1]);
+  }));
+  const std::optional<uint32_t> slot = TRY(keys.Find(reader, key));
+  if (!slot) return std::nullopt;
+  if (state.key_rows == nullptr) return (page * state.page_rows) + *slot;
+
+  const RowPlan& rows =
+      *TRY(plans.rows.Get([&] { return RowPlan::Make(reader, {&state.key_rows, 1}, page); }));
+  Evaluation row = rows.StartInteger(0, *slot);
+  if (!row.Finish(reader)) return reader.Failure();
+  return static_cast<uint32_t>(row.number);
 }
 
 Status PointReader::ReadRow(uint32_t row, Buffer& out) const {
-  const uint32_t page_rows = state_->segment.footer().page_rows;
-  const uint32_t slot = row % page_rows;
-  RowBatch values = state_->layout->schema().EmptyBatch();
-  for (size_t i = 0; i < values.size(); ++i) {
-    ColumnCursor cursor(state_->segment, *state_->columns[i]);
-    TRY(cursor.Seek(row / page_rows)).Read(Picks({&slot, 1}), values[i]);
-  }
-  out.Append(state_->layout->Pack(values).bytes());
-  return {};
+  const State& state = *state_;
+  PieceReader reader(state.segment);
+  const size_t page = row / state.page_rows;
+  const RowPlan& plan =
+      *TRY(state.pages[page].values.Get([&] { return RowPlan::Make(reader, state.columns, page); }));
+  plan.Prefetch();
+  return plan.Read(reader, row % state.page_rows, *state.layout, out);
 }
 
 }  // namespace lechwe

@@ -15,7 +15,7 @@ namespace lechwe {
 // deletes: those belong to a tablet's version.
 class PointReader {
  public:
-  // Reads nothing. `segment` outlives the reader, and does not move.
+  // Reads nothing. `segment` has a key index, outlives the reader, and does not move.
   static Result<PointReader> Open(const SegmentReader& segment, std::shared_ptr<const RowLayout> layout);
   PointReader(PointReader&&) noexcept;
   PointReader& operator=(PointReader&&) noexcept;
@@ -24,7 +24,7 @@ class PointReader {
   // Starts fetching what Find looks at first, so that the waits for several segments overlap.
   void Prefetch(uint64_t hash) const;
 
-  // The row of an encoded key that lies in the segment's range. `hash` is Hash(key). Requires a key index.
+  // The row of an encoded key that lies in the segment's range. `hash` is Hash(key).
   Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash) const;
 
   // Appends the packed row to `out`; nothing on failure.

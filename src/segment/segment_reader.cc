@@ -4,6 +4,7 @@
 #include <list>
 #include <mutex>
 
+#include "base/bloom_filter.h"
 #include "base/checksum.h"
 #include "base/codec.h"
 #include "schema/widening.h"
@@ -19,7 +20,10 @@ std::unexpected<Error> FailDamagedTrailer(const ObjectStore& store, const std::s
 
 template <class Visit>
 void ForEachChunk(Footer& footer, Visit visit) {
-  for (StoredColumn& column : footer.columns) std::ranges::for_each(column.chunks, std::ref(visit));
+  for (StoredColumn& column : footer.columns) {
+    std::ranges::for_each(column.chunks, std::ref(visit));
+    if (column.filters) visit(column.filters->chunk);
+  }
   if (!footer.key_index) return;
   KeyIndex& index = *footer.key_index;
   visit(index.bloom);
@@ -34,6 +38,8 @@ StoredColumn Widened(StoredColumn column, const Type& type) {
   };
   widen(column.summary.zone);
   for (PageRef& page : column.pages) widen(page.zone);
+  // The filters hold hashes of the numbers that are stored.
+  if (!KeepsNumbers(column.type, type)) column.filters.reset();
   column.narrow_type = std::exchange(column.type, type);
   return column;
 }
@@ -58,23 +64,28 @@ StoredColumn Filled(const ColumnSchema& wanted, const Footer& footer) {
 }  // namespace
 
 struct SegmentReader::State {
-  ObjectStore* store = nullptr;  // Null for a segment in memory.
-  MemoryCache* cache = nullptr;
-  uint64_t cache_id = 0;
+  ObjectStore* store = nullptr;            // Null for a segment in memory,
+  std::unique_ptr<MemoryCache> own_cache;  // which has this instead. It evicts nothing.
   std::string name;
-  std::vector<std::shared_ptr<const Buffer>> held;  // In memory: each chunk.
+  std::vector<const ChunkRef*> chunks;
 
-  std::mutex mutex;
-  std::list<StoredColumn> adapted;  // Guarded by the mutex.
+  std::atomic<OpenObject*> open = nullptr;  // `kept`, for reading without the mutex.
+
+  std::mutex mutex;  // Guards the rest.
+  std::unique_ptr<OpenObject> kept;
+  std::list<StoredColumn> adapted;
 };
 
-SegmentReader::SegmentReader(Footer footer, std::unique_ptr<State> state)
-    : footer_(std::move(footer)), state_(std::move(state)) {
-  ForEachChunk(footer_, [count = uint32_t{0}](ChunkRef& chunk) mutable { chunk.number = count++; });
+SegmentReader::SegmentReader(Footer footer, MemoryCache& cache, std::unique_ptr<State> state)
+    : footer_(std::make_unique<Footer>(std::move(footer))), state_(std::move(state)) {
+  ForEachChunk(*footer_, [&](ChunkRef& chunk) {
+    chunk.number = state_->chunks.size();
+    state_->chunks.push_back(&chunk);
+  });
+  cached_ = std::make_unique<MemoryCache::Object>(cache, state_->chunks.size());
 }
 
 SegmentReader::SegmentReader(SegmentReader&&) noexcept = default;
-SegmentReader& SegmentReader::operator=(SegmentReader&&) noexcept = default;
 SegmentReader::~SegmentReader() = default;
 
 Result<SegmentReader> SegmentReader::Open(ObjectStore& store, MemoryCache& cache, std::string name,
@@ -84,16 +95,18 @@ Result<SegmentReader> SegmentReader::Open(ObjectStore& store, MemoryCache& cache
   if (LoadUnaligned<uint32_t>(tail.data() + ref.size) != ref.size) return FailDamagedTrailer(store, name);
   Result<Footer> footer = Unseal<Footer>(tail.view().substr(0, ref.size), ref.checksum);
   if (!footer) return FailAt(store.Locate(name) + ", footer", footer.error());
-  return SegmentReader(*std::move(footer),
-                       std::make_unique<State>(&store, &cache, cache.NewObjectId(), std::move(name)));
+  return SegmentReader(*std::move(footer), cache, std::make_unique<State>(&store, nullptr, std::move(name)));
 }
 
 Result<SegmentReader> SegmentReader::FromMemory(Buffer bytes, const FooterRef& ref) {
   const std::string_view sealed = bytes.view().substr(ref.file_size - ref.size - kTrailerBytes, ref.size);
-  SegmentReader reader(TRY(Unseal<Footer>(sealed, ref.checksum)), std::make_unique<State>());
-  ForEachChunk(reader.footer_, [&](const ChunkRef& chunk) {
-    reader.state_->held.push_back(std::make_shared<Buffer>(bytes.view().substr(chunk.offset, chunk.size)));
-  });
+  auto state = std::make_unique<State>(nullptr, std::make_unique<MemoryCache>(UINT64_MAX));
+  MemoryCache& cache = *state->own_cache;
+  SegmentReader reader(TRY(Unseal<Footer>(sealed, ref.checksum)), cache, std::move(state));
+  for (const ChunkRef* chunk : reader.state_->chunks) {
+    reader.cached_->Insert(chunk->number,
+                           std::make_shared<Buffer>(bytes.view().substr(chunk->offset, chunk->size)));
+  }
   return reader;
 }
 
@@ -109,8 +122,8 @@ Result<FooterRef> SegmentReader::LocateFooter(ObjectStore& store, const std::str
 }
 
 Result<const StoredColumn*> SegmentReader::FindColumn(const ColumnSchema& wanted) const {
-  const auto stored = std::ranges::find(footer_.columns, wanted.id, &StoredColumn::id);
-  const bool is_stored = stored != footer_.columns.end();
+  const auto stored = std::ranges::find(footer_->columns, wanted.id, &StoredColumn::id);
+  const bool is_stored = stored != footer_->columns.end();
   if (is_stored && IsStoredAlike(stored->type, wanted.type)) return &*stored;
   if (is_stored && !CanWiden(stored->type, wanted.type)) {
     return Fail(ErrorKind::kBusy, "Column '{}' has been changed from {} to {}: try again", wanted.name,
@@ -123,27 +136,70 @@ Result<const StoredColumn*> SegmentReader::FindColumn(const ColumnSchema& wanted
       return &column;
     }
   }
-  return &state_->adapted.emplace_back(is_stored ? Widened(*stored, wanted.type) : Filled(wanted, footer_));
+  return &state_->adapted.emplace_back(is_stored ? Widened(*stored, wanted.type) : Filled(wanted, *footer_));
 }
 
 Result<std::shared_ptr<const Buffer>> SegmentReader::ReadChunk(const ChunkRef& chunk) const {
-  const State& state = *state_;
-  if (state.store == nullptr) return state.held[chunk.number];
-  if (auto cached = state.cache->Find(state.cache_id, chunk.offset)) return cached;
+  if (auto cached = cached_->Find(chunk.number)) return cached;
   auto bytes = std::make_shared<const Buffer>(
-      TRY(MustExist(state.store->ReadRange(state.name, chunk.offset, chunk.size))));
-  if (Checksum(bytes->view()) != chunk.checksum) {
-    return Fail(ErrorKind::kCorrupt, "{}: damaged: the checksum of the {} bytes at offset {} does not match",
-                state.store->Locate(state.name), chunk.size, chunk.offset);
-  }
-  state.cache->Insert(state.cache_id, chunk.offset, bytes);
+      TRY(MustExist(state_->store->ReadRange(state_->name, chunk.offset, chunk.size))));
+  TRY(Verify(bytes->view(), chunk.checksum, chunk.offset));
+  cached_->Insert(chunk.number, bytes);
   return bytes;
+}
+
+const ChunkRef& SegmentReader::chunk(uint32_t number) const { return *state_->chunks[number]; }
+
+Result<OpenObject*> SegmentReader::OpenStored(std::unique_ptr<OpenObject>& owner) const {
+  if (OpenObject* kept = state_->open.load(std::memory_order_acquire)) return kept;
+  if (owner) return owner.get();
+  owner = TRY(MustExist(state_->store->Open(state_->name)));
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->kept || !owner->MayBeKept()) return owner.get();
+  state_->kept = std::move(owner);
+  return state_->open = state_->kept.get();
+}
+
+Status SegmentReader::Verify(std::string_view bytes, uint32_t checksum, uint64_t offset) const {
+  if (Checksum(bytes) == checksum) return {};
+  return Fail(ErrorKind::kCorrupt, "{}: damaged: the checksum of the {} bytes at offset {} does not match",
+              state_->store->Locate(state_->name), bytes.size(), offset);
+}
+
+Status SegmentReader::VerifyPieces(const ChunkRef& chunk, size_t start, std::string_view bytes) const {
+  constexpr size_t kPieceBytes = ChunkRef::kPieceBytes;
+  for (size_t at = start; at < start + bytes.size(); at += kPieceBytes) {
+    const auto checksum =
+        LoadUnaligned<uint32_t>(&chunk.piece_checksums[at / kPieceBytes * sizeof(uint32_t)]);
+    TRY(Verify(bytes.substr(at - start, kPieceBytes), checksum, chunk.offset + at));
+  }
+  return {};
+}
+
+Status SegmentReader::VerifyChunks() const {
+  const std::unique_ptr<OpenObject> object = TRY(MustExist(state_->store->Open(state_->name)));
+  for (const ChunkRef* chunk : state_->chunks) {
+    const Buffer bytes = TRY(object->ReadRange(chunk->offset, chunk->size));
+    TRY(Verify(bytes.view(), chunk->checksum, chunk->offset));
+    if (!chunk->piece_checksums.empty()) TRY(VerifyPieces(*chunk, 0, bytes.view()));
+  }
+  return {};
+}
+
+Result<bool> ColumnCursor::MayHoldAny(size_t page, std::span<const uint64_t> hashes) {
+  CHECK(column_->filters.has_value());
+  const PageFilters& filters = *column_->filters;
+  if (!filters_) filters_ = TRY(segment_->ReadChunk(filters.chunk));
+  const size_t start = page == 0 ? 0 : filters.ends[page - 1];
+  const uint64_t* words = filters_->As<uint64_t>() + (start / 8);
+  return std::ranges::any_of(hashes, [&](uint64_t hash) {
+    return BloomFilter::Admits(words[BloomFilter::WordOf(hash, filters.ends[page] - start)], hash);
+  });
 }
 
 Result<Page> ColumnCursor::Seek(size_t page) {
   const PageRef& ref = column_->pages[page];
   const char* bytes = nullptr;
-  // A chunk of pages that hold only NULLs is empty, and shares its offset with the next: it is never read.
   if (ref.zone.has_values() && !column_->is_absent) {
     if (!chunk_ || chunk_index_ != ref.chunk) {
       chunk_ = TRY(segment_->ReadChunk(column_->chunks[ref.chunk]));

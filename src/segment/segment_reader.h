@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,25 +26,35 @@ class SegmentReader {
   static Result<SegmentReader> FromMemory(Buffer bytes, const FooterRef& ref);
 
   SegmentReader(SegmentReader&&) noexcept;
-  SegmentReader& operator=(SegmentReader&&) noexcept;
   ~SegmentReader();
 
   // For a segment that no metadata describes.
   static Result<FooterRef> LocateFooter(ObjectStore& store, const std::string& name, uint64_t file_size);
 
-  const Footer& footer() const { return footer_; }
+  const Footer& footer() const { return *footer_; }
   // The column as `wanted` sees it: widened, or full of its fill value if the segment lacks it. Valid while
   // the reader lives.
   Result<const StoredColumn*> FindColumn(const ColumnSchema& wanted) const;
   // Requires a chunk of footer(), or of a column found here.
   Result<std::shared_ptr<const Buffer>> ReadChunk(const ChunkRef& chunk) const;
+  // Reads every chunk from the store, past the cache, and tests all its checksums.
+  Status VerifyChunks() const;
 
  private:
+  friend class PieceReader;
   struct State;
-  SegmentReader(Footer footer, std::unique_ptr<State> state);
+  SegmentReader(Footer footer, MemoryCache& cache, std::unique_ptr<State> state);
 
-  Footer footer_;
+  const ChunkRef& chunk(uint32_t number) const;
+  // For many small reads. It stays open with the segment if the store allows that, and else in `owner`.
+  Result<OpenObject*> OpenStored(std::unique_ptr<OpenObject>& owner) const;
+  Status Verify(std::string_view bytes, uint32_t checksum, uint64_t offset) const;
+  // `bytes` begin `start` bytes into the chunk, at a piece.
+  Status VerifyPieces(const ChunkRef& chunk, size_t start, std::string_view bytes) const;
+
+  std::unique_ptr<Footer> footer_;
   std::unique_ptr<State> state_;
+  std::unique_ptr<MemoryCache::Object> cached_;  // By chunk number.
 };
 
 // Reads the pages of one column, holding on to the chunk that it is in.
@@ -57,11 +68,15 @@ class ColumnCursor {
   // Valid until the next call.
   Result<Page> Seek(size_t page);
 
+  // False only if no value of the page has any of these hashes, by HashOf. Requires column().filters.
+  Result<bool> MayHoldAny(size_t page, std::span<const uint64_t> hashes);
+
  private:
   const SegmentReader* segment_;
   const StoredColumn* column_;
   uint32_t chunk_index_ = 0;
   std::shared_ptr<const Buffer> chunk_;
+  std::shared_ptr<const Buffer> filters_;
 };
 
 }  // namespace lechwe

@@ -1,8 +1,11 @@
 #include "segment/segment_writer.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 #include "base/bloom_filter.h"
 #include "base/checksum.h"
@@ -13,8 +16,9 @@
 namespace lechwe {
 namespace {
 
-constexpr size_t kChunkBytes = 128 << 10;  // A chunk ends with the page that takes it past this.
-constexpr size_t kPageBytes = 1 << 20;     // Before encoding, for the widest column.
+constexpr size_t kChunkBytes = 128 << 10;     // A chunk ends with the page that takes it past this.
+constexpr size_t kPageBytes = 1 << 20;        // Before encoding, for the widest column.
+constexpr size_t kWholeChunkBytes = 4 << 10;  // Reading a piece of one this small would save nothing.
 constexpr size_t kMinPageRows = 64;
 constexpr size_t kBloomBitsPerKey = 12;
 
@@ -30,7 +34,11 @@ class SegmentWriter {
     std::vector<uint32_t> order = schema_.has_unique_key() ? IndexKeys() : SortRows(AllRows());
     footer_.rows = order.size();
     for (size_t position = 0; position < columns_.size(); ++position) {
-      footer_.columns.push_back(WriteColumn(schema_.columns[position], Joined(position), order));
+      const ColumnSchema& column = schema_.columns[position];
+      StoredColumn& stored = footer_.columns.emplace_back(WriteColumn(column, Joined(position), order));
+      if (std::ranges::contains(schema_.bloom_columns, column.id)) {
+        stored.filters = WriteFilters(Joined(position), order);
+      }
       columns_[position] = Column(columns_[position].layout());
     }
     const Buffer sealed = Seal(footer_);
@@ -123,7 +131,7 @@ class SegmentWriter {
   StoredColumn WriteColumn(const ColumnSchema& schema, const Column& column,
                            std::span<const uint32_t> order) {
     StoredColumn stored{.id = schema.id, .type = schema.type};
-    PageWriter writer(column);
+    PageWriter writer(column, schema_.has_unique_key() ? Access::kByKey : Access::kScans);
     while (!order.empty()) {
       const std::span<const uint32_t> rows = order.first(std::min<size_t>(order.size(), footer_.page_rows));
       order = order.subspan(rows.size());
@@ -135,9 +143,43 @@ class SegmentWriter {
     return stored;
   }
 
-  ChunkRef EndChunk() {
+  // Each is sized for its page's different values.
+  PageFilters WriteFilters(const Column& column, std::span<const uint32_t> order) {
+    PageFilters filters;
+    absl::flat_hash_set<uint64_t> hashes;
+    for (const auto rows : order | std::views::chunk(footer_.page_rows)) {
+      hashes.clear();
+      hashes.reserve(rows.size());
+      VisitLayout(column.layout(), [&]<class T>() {
+        for (const uint32_t row : rows) {
+          if (!column.IsNull(row)) hashes.insert(HashOf(column.At<T>(row)));
+        }
+      });
+      BloomFilter::Builder filter(hashes.size(), kBloomBitsPerKey);
+      for (const uint64_t hash : hashes) filter.Add(hash);
+      out_.Append(std::move(filter).Finish().view());
+      filters.ends.push_back(out_.size() - chunk_start_);
+    }
+    filters.chunk = EndWholeChunk();
+    return filters;
+  }
+
+  ChunkRef EndWholeChunk() {
     const std::string_view bytes = out_.view().substr(chunk_start_);
     return {std::exchange(chunk_start_, out_.size()), static_cast<uint32_t>(bytes.size()), Checksum(bytes)};
+  }
+
+  // One that gets may read in pieces.
+  ChunkRef EndChunk() {
+    ChunkRef chunk = EndWholeChunk();
+    const std::string_view bytes = out_.view().substr(chunk.offset);
+    if (!schema_.has_unique_key() || bytes.size() <= kWholeChunkBytes) return chunk;
+    Buffer checksums;
+    for (size_t at = 0; at < bytes.size(); at += ChunkRef::kPieceBytes) {
+      checksums.AppendFixed(Checksum(bytes.substr(at, ChunkRef::kPieceBytes)));
+    }
+    chunk.piece_checksums = checksums.view();
+    return chunk;
   }
 
   const Schema& schema_;

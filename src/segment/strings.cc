@@ -127,7 +127,7 @@ void StringEncoder::Encode(std::span<const std::string_view> values, Buffer& out
     best_ratio = std::min(1.0, ratio(codes->bytes.size() + FsstDecoder::TableBytes(fsst_->symbol_count())));
   }
 
-  if (total >= std::max(kMinFsstBytes, kMinZstdValueBytes * values.size())) {
+  if (access_ == Access::kScans && total >= std::max(kMinFsstBytes, kMinZstdValueBytes * values.size())) {
     const Joined joined = plain();
     const Buffer frame = CompressWithZstd(joined.bytes.view());
     if (ratio(frame.size()) < kWorthwhileZstdRatio * best_ratio) {

@@ -14,14 +14,20 @@
 
 namespace lechwe {
 
+// How a column will be read. For reading by key, no value may cost the expansion of its whole page.
+enum class Access : uint8_t { kScans, kByKey };
+
 // Encodes the pages of one column, which share what it learns. Values must lie in a Buffer, for its slack.
 class StringEncoder {
  public:
+  explicit StringEncoder(Access access) : access_(access) {}
+
   // Plain, FSST or zstd, whichever pays.
   void Encode(std::span<const std::string_view> values, Buffer& out);
   void Encode(const Dictionary<std::string_view>& dictionary, Buffer& out);
 
  private:
+  Access access_;
   std::optional<FsstEncoder> fsst_;
   double trained_ratio_ = 0;  // Of the page that it was trained on.
 };

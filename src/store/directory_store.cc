@@ -14,6 +14,40 @@ bool IsValidName(std::string_view name) {
                               [](const auto& part) { return part.empty() || part.front() == '.'; });
 }
 
+class OpenFile final : public OpenObject {
+ public:
+  OpenFile(std::unique_ptr<File> file, Path path, uint64_t size, std::atomic<int>& kept_files)
+      : file_(std::move(file)), path_(std::move(path)), size_(size), kept_files_(kept_files) {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() override {
+    if (is_kept_) --kept_files_;
+  }
+
+  bool MayBeKept() override {
+    is_kept_ = ++kept_files_ <= DirectoryStore::kMaxKeptFiles;
+    if (!is_kept_) --kept_files_;
+    return is_kept_;
+  }
+
+  Result<Buffer> ReadRange(uint64_t offset, uint64_t size) override {
+    // Checked first, so that a wrong size allocates nothing.
+    if (offset <= size_ && size <= size_ - offset) {
+      Buffer bytes = TRY(file_->Read(offset, size));
+      if (bytes.size() == size) return bytes;
+    }
+    return Fail(ErrorKind::kCorrupt, "{} is cut short: it has {} bytes, but should have {} at offset {}",
+                path_.native(), size_, size, offset);
+  }
+
+ private:
+  const std::unique_ptr<File> file_;
+  const Path path_;
+  const uint64_t size_;
+  std::atomic<int>& kept_files_;
+  bool is_kept_ = false;
+};
+
 }  // namespace
 
 DirectoryStore::DirectoryStore(Disk& disk, Path root) : disk_(disk), root_(std::move(root)) {}
@@ -43,17 +77,11 @@ Result<Buffer> DirectoryStore::Read(std::string_view name) {
   return disk_.ReadFile(path);
 }
 
-Result<Buffer> DirectoryStore::ReadRange(std::string_view name, uint64_t offset, uint64_t size) {
-  const Path path = TRY(PathOf(name));
-  const auto file = TRY(disk_.Open(path, OpenMode::kRead));
-  // Checked first, so that a wrong size allocates nothing.
-  const uint64_t file_size = TRY(file->Size());
-  if (offset <= file_size && size <= file_size - offset) {
-    Buffer bytes = TRY(file->Read(offset, size));
-    if (bytes.size() == size) return bytes;
-  }
-  return Fail(ErrorKind::kCorrupt, "{} is cut short: it has {} bytes, but should have {} at offset {}",
-              path.native(), file_size, size, offset);
+Result<std::unique_ptr<OpenObject>> DirectoryStore::Open(std::string_view name) {
+  Path path = TRY(PathOf(name));
+  auto file = TRY(disk_.Open(path, OpenMode::kRead));
+  const uint64_t size = TRY(file->Size());
+  return std::make_unique<OpenFile>(std::move(file), std::move(path), size, kept_files_);
 }
 
 Status DirectoryStore::Delete(std::string_view name) {

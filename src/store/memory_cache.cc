@@ -1,114 +1,80 @@
 #include "store/memory_cache.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
-#include <bit>
-#include <deque>
-#include <mutex>
-#include <shared_mutex>
 
 namespace lechwe {
 namespace {
 
-constexpr uint64_t kMinShardBytes = uint64_t{32} << 20;
-constexpr uint64_t kMaxShards = 64;
-
-// What a block costs beyond its capacity: slack, control block, map slot and place in the clock.
-constexpr uint64_t kBlockOverhead = Buffer::kSlack + 192;
-
-using Key = std::pair<uint64_t, uint64_t>;
-
-uint64_t ChargeFor(const Buffer& block) { return block.capacity() + kBlockOverhead; }
+// Threads take stripes in turn, so that two seldom share one.
+size_t ThreadNumber() {
+  static std::atomic<size_t> threads = 0;
+  thread_local const size_t number = threads++;
+  return number;
+}
 
 }  // namespace
 
-// CLOCK eviction: a hit only marks its block, so it needs no exclusive lock. The hand passes over a marked
-// block once. Aligned so that two shards' locks never share a cache line.
-class alignas(64) MemoryCache::Shard {
- public:
-  explicit Shard(uint64_t capacity) : capacity_(capacity) {}
-
-  std::shared_ptr<const Buffer> Find(Key key) {
-    const std::shared_lock lock(mutex_);
-    const auto found = entries_.find(key);
-    if (found == entries_.end()) return nullptr;
-    const std::atomic_ref used(found->second.used);
-    if (!used.load(std::memory_order_relaxed)) used.store(true, std::memory_order_relaxed);
-    return found->second.block;
-  }
-
-  void Insert(Key key, std::shared_ptr<const Buffer> block) {
-    const uint64_t charge = ChargeFor(*block);
-    if (charge > capacity_) return;
-    std::vector<std::shared_ptr<const Buffer>> evicted;  // Freed after the lock is released.
-    const std::scoped_lock lock(mutex_);
-    if (entries_.contains(key)) return;
-    while (bytes_ + charge > capacity_) evicted.push_back(Evict());
-    entries_.emplace(key, Entry{.block = std::move(block)});
-    clock_.push_back(key);
-    bytes_ += charge;
-  }
-
-  uint64_t bytes() const {
-    const std::shared_lock lock(mutex_);
-    return bytes_;
-  }
-
- private:
-  struct Entry {
-    std::shared_ptr<const Buffer> block;
-    bool used = false;  // Accessed atomically under the shared lock.
-  };
-
-  std::shared_ptr<const Buffer> Evict() {
-    while (true) {
-      const auto candidate = entries_.find(clock_.front());
-      clock_.pop_front();
-      if (std::exchange(candidate->second.used, false)) {
-        clock_.push_back(candidate->first);
-        continue;
-      }
-      auto block = std::move(candidate->second.block);
-      entries_.erase(candidate);
-      bytes_ -= ChargeFor(*block);
-      return block;
-    }
-  }
-
-  const uint64_t capacity_;
-  mutable std::shared_mutex mutex_;  // Guards the rest.
-  absl::flat_hash_map<Key, Entry> entries_;
-  std::deque<Key> clock_;  // Every key once. The hand is at the front.
-  uint64_t bytes_ = 0;
-};
-
-MemoryCache::MemoryCache(uint64_t capacity_bytes) {
-  shards_.resize(std::bit_floor(std::clamp<uint64_t>(capacity_bytes / kMinShardBytes, 1, kMaxShards)));
-  for (auto& shard : shards_) shard = std::make_unique<Shard>(capacity_bytes / shards_.size());
+MemoryCache::Reading::Reading(MemoryCache& cache)
+    : count_(cache.stripes_[ThreadNumber() % kStripes].readings[cache.epoch_.load() % 2]) {
+  count_.fetch_add(1);
 }
 
-MemoryCache::~MemoryCache() = default;
-
-std::shared_ptr<const Buffer> MemoryCache::Find(uint64_t object, uint64_t offset) {
-  return ShardOf(object, offset).Find({object, offset});
+void MemoryCache::Remove(Slot& slot, Entries& removed) {
+  slot.bytes = nullptr;
+  slot.entry = nullptr;
+  bytes_ -= slot.place->block->capacity() + kBlockOverhead;
+  removed.splice(removed.end(), clock_, slot.place);
 }
 
-void MemoryCache::Insert(uint64_t object, uint64_t offset, std::shared_ptr<const Buffer> block) {
-  ShardOf(object, offset).Insert({object, offset}, std::move(block));
+void MemoryCache::EvictOne() {
+  // One turn at most: readers may mark blocks as fast as the hand clears them.
+  for (size_t left = clock_.size(); left > 0 && clock_.front().slot->is_used.exchange(false); --left) {
+    clock_.splice(clock_.end(), clock_, clock_.begin());
+  }
+  Remove(*clock_.front().slot, evicted_);
 }
 
-uint64_t MemoryCache::bytes() const {
-  uint64_t total = 0;
-  for (const auto& shard : shards_) total += shard->bytes();
-  return total;
+// A Reading that saw a block was counted before the block was evicted. So the block is unread once the counts
+// of both parities have been zero since. New Readings join the present epoch, which lets the other drain.
+void MemoryCache::CollectUnread(Entries& unread) {
+  while (!evicted_.empty() || !evicted_earlier_.empty()) {
+    const size_t other = (epoch_ + 1) % 2;
+    if (std::ranges::any_of(stripes_, [&](const Stripe& stripe) { return stripe.readings[other] > 0; }))
+      return;
+    unread.splice(unread.end(), evicted_earlier_);
+    evicted_earlier_.swap(evicted_);
+    ++epoch_;
+  }
 }
 
-MemoryCache::Shard& MemoryCache::ShardOf(uint64_t object, uint64_t offset) {
-  // Not Abseil's hash, which differs between runs: what is evicted must repeat from a seed.
-  constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
-  const uint64_t hash = ((object * kOdd) + offset) * kOdd;
-  return *shards_[(hash >> 48) & (shards_.size() - 1)];
+MemoryCache::Object::~Object() {
+  Entries unread;  // Freed after the lock is released.
+  const std::scoped_lock lock(cache_.mutex_);
+  for (Slot& slot : slots_) {
+    if (slot.entry != nullptr) cache_.Remove(slot, unread);
+  }
+}
+
+std::shared_ptr<const Buffer> MemoryCache::Object::Find(size_t block) const {
+  const Reading reading(cache_);
+  const Entry* entry = Peek(block) != nullptr ? slots_[block].entry.load() : nullptr;
+  return entry != nullptr ? entry->block : nullptr;
+}
+
+void MemoryCache::Object::Insert(size_t block, std::shared_ptr<const Buffer> bytes) const {
+  if (!cache_.CanHold(bytes->capacity())) return;
+  Entries unread;  // Freed after the lock is released.
+  const std::scoped_lock lock(cache_.mutex_);
+  Slot& slot = slots_[block];
+  if (slot.entry != nullptr) return;
+  while (!cache_.HasRoomFor(bytes->capacity())) cache_.EvictOne();
+  cache_.bytes_ += bytes->capacity() + kBlockOverhead;
+  slot.place = cache_.clock_.emplace(cache_.clock_.end(), std::move(bytes), &slot);
+  slot.is_used = false;
+  slot.misses = 0;
+  slot.entry = &*slot.place;
+  slot.bytes = slot.place->block->data();
+  cache_.CollectUnread(unread);
 }
 
 }  // namespace lechwe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,19 @@ struct ObjectInfo {
   uint64_t size;
 };
 
+// One object, for several reads. Thread-safe.
+class OpenObject {
+ public:
+  virtual ~OpenObject() = default;
+
+  // Exactly `size` bytes. kCorrupt if the object is shorter.
+  virtual Result<Buffer> ReadRange(uint64_t offset, uint64_t size) = 0;
+
+  // Whether it may be kept open for as long as it is useful. If not, it holds something scarce.
+  // Ask once, before sharing it. The store outlives one that is kept.
+  virtual bool MayBeKept() = 0;
+};
+
 // Immutable objects under names like "a/b/c.dat". Thread-safe. Every error names the object.
 class ObjectStore {
  public:
@@ -26,8 +40,11 @@ class ObjectStore {
   // kNotFound if it is absent.
   virtual Result<Buffer> Read(std::string_view name) = 0;
 
-  // Exactly `size` bytes. kNotFound if it is absent, kCorrupt if it is shorter.
-  virtual Result<Buffer> ReadRange(std::string_view name, uint64_t offset, uint64_t size) = 0;
+  // kNotFound if it is absent.
+  virtual Result<std::unique_ptr<OpenObject>> Open(std::string_view name) = 0;
+  Result<Buffer> ReadRange(std::string_view name, uint64_t offset, uint64_t size) {
+    return TRY(Open(name))->ReadRange(offset, size);
+  }
 
   // Succeeds if it is absent. Durable on return.
   virtual Status Delete(std::string_view name) = 0;
@@ -43,7 +60,8 @@ class ObjectStore {
 };
 
 // For reading an object that durable metadata names: its absence is damage.
-inline Result<Buffer> MustExist(Result<Buffer> read) {
+template <class T>
+Result<T> MustExist(Result<T> read) {
   if (!read && read.error().kind == ErrorKind::kNotFound) read.error().kind = ErrorKind::kCorrupt;
   return read;
 }

@@ -27,14 +27,15 @@ Result<RowFinder> RowFinder::Open(std::span<const LiveSegment> segments,
     reaching.insert(std::ranges::upper_bound(reaching, position, std::greater()), position);
     finder.starts_.push_back(first_key);
     finder.candidates_.push_back(reaching);
+    finder.last_key_ = std::max(finder.last_key_, finder.sources_[position].last_key);
   }
+  if (!finder.starts_.empty()) finder.start_digests_ = KeyDigests(finder.starts_, finder.last_key_);
   return finder;
 }
 
 Result<std::optional<RowFinder::Location>> RowFinder::Find(std::string_view key, uint64_t hash) const {
-  const size_t stretches = std::ranges::upper_bound(starts_, key) - starts_.begin();
-  if (stretches == 0) return std::nullopt;
-  const std::vector<uint32_t>& candidates = candidates_[stretches - 1];
+  if (starts_.empty() || key < starts_.front() || key > last_key_) return std::nullopt;
+  const std::vector<uint32_t>& candidates = candidates_[start_digests_.Floor(starts_, key)];
   if (candidates.size() > 1) {
     for (const uint32_t position : candidates) sources_[position].reader->Prefetch(hash);
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "segment/key_digests.h"
 #include "tablet/segment_file.h"
 
 namespace lechwe {
@@ -39,6 +40,8 @@ class RowFinder {
   std::vector<Source> sources_;
   // The segments' first keys cut all keys into stretches. Each has the segments that reach into it.
   std::vector<std::string_view> starts_;
+  KeyDigests start_digests_;
+  std::string_view last_key_;
   std::vector<std::vector<uint32_t>> candidates_;
 };
 

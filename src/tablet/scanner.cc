@@ -21,6 +21,22 @@ uint32_t* ExtendCodes(Buffer& codes, size_t count) {
   return reinterpret_cast<uint32_t*>(codes.Extend(count * sizeof(uint32_t)));
 }
 
+// A page's Bloom filter passes 1% of absent values, so with more than these it would seldom rule a page out.
+constexpr size_t kMaxBloomValues = 64;
+
+std::optional<std::vector<uint64_t>> BloomHashes(const Predicate& predicate, Layout layout) {
+  // Equal floats can differ in their bits.
+  if (IsFloatLayout(layout)) return std::nullopt;
+  const std::optional<std::vector<Value>> values = predicate.ListValues(kMaxBloomValues);
+  if (!values) return std::nullopt;
+  std::vector<uint64_t> hashes;
+  for (const Value& value : *values) {
+    hashes.push_back(layout == Layout::kBytes ? HashOf(ValueAs<std::string_view>(value))
+                                              : HashOf(ValueAs<Int128>(value)));
+  }
+  return hashes;
+}
+
 }  // namespace
 
 RowBatch ScanBatch::ToRows() const {
@@ -49,9 +65,17 @@ Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vecto
   }
   for (Predicate& predicate : predicates) {
     const ColumnSchema& column = schema.column(predicate.column());
-    filters_.emplace_back(std::move(predicate), column);
+    Filter& filter = filters_.emplace_back(std::move(predicate), column);
+    if (std::ranges::contains(schema.bloom_columns, column.id)) {
+      filter.hashes = BloomHashes(filter.predicate, column.type.layout());
+    }
   }
   for (Filter& filter : filters_) order_.push_back(&filter);
+}
+
+void Scanner::ReplaceLastPredicate(Predicate predicate) {
+  filters_.back().predicate = std::move(predicate);
+  filters_.back().hashes.reset();
 }
 
 Status Scanner::Start(const Morsel& morsel) {
@@ -79,7 +103,7 @@ Result<bool> Scanner::Next() {
   }
   while (morsel_.first_page < morsel_.end_page && !IsBatchFull()) {
     const size_t page = morsel_.first_page++;
-    if (IsPruned(page)) {
+    if (TRY(IsPruned(page))) {
       ++counts_.pages_pruned;
       continue;
     }
@@ -104,11 +128,18 @@ bool Scanner::IsBatchFull() const {
          });
 }
 
-bool Scanner::IsPruned(size_t page) {
-  return std::ranges::any_of(order_, [page](Filter* filter) {
+Result<bool> Scanner::IsPruned(size_t page) {
+  for (Filter* filter : order_) {
     filter->coverage = filter->predicate.Covers(filter->cursor->column().pages[page].zone);
-    return filter->coverage == Coverage::kNone;
-  });
+    if (filter->coverage == Coverage::kNone) return true;
+  }
+  for (Filter* filter : order_) {
+    if (!filter->hashes || filter->coverage == Coverage::kAll) continue;
+    const StoredColumn& column = filter->cursor->column();
+    if (!column.filters || (filter->predicate.matches_null() && column.pages[page].zone.nulls > 0)) continue;
+    if (!TRY(filter->cursor->MayHoldAny(page, *filter->hashes))) return true;
+  }
+  return false;
 }
 
 Status Scanner::ApplyFilters(size_t page) {

@@ -65,14 +65,15 @@ struct ScanCounts {
   }
 };
 
-// One thread's reader of morsels. It skips the pages that zone maps rule out, tests predicates on the encoded
-// pages in the order that has proved quickest, and decodes the columns only for the rows that are left.
+// One thread's reader of morsels. It skips the pages that zone maps and Bloom filters rule out, tests
+// predicates on the encoded pages in the order that has proved quickest, and decodes the columns only for the
+// rows that are left.
 class Scanner {
  public:
   Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates);
 
   // For a condition that tightens during the scan.
-  void ReplaceLastPredicate(Predicate predicate) { filters_.back().predicate = std::move(predicate); }
+  void ReplaceLastPredicate(Predicate predicate);
 
   Status Start(const Morsel& morsel);
 
@@ -89,6 +90,8 @@ class Scanner {
     Predicate predicate;
     ColumnSchema column;
     std::optional<ColumnCursor> cursor;
+    // Of the few values that pass, if the column has Bloom filters to look them up in.
+    std::optional<std::vector<uint64_t>> hashes;
     Coverage coverage = Coverage::kSome;  // Of the present page.
     // Recent pages count most: what a predicate rejects changes along sorted data.
     double rows_in = 0;
@@ -99,7 +102,7 @@ class Scanner {
     double RejectedShare() const { return rows_in > 0 ? 1 - (rows_out / rows_in) : 1; }
   };
 
-  bool IsPruned(size_t page);
+  Result<bool> IsPruned(size_t page);
   Status ApplyFilters(size_t page);
   Status ReadColumns(size_t page);
   void ReadRowIds(size_t page, Column& out) const;

@@ -44,6 +44,15 @@ class Buffer {
     return *this;
   }
 
+  // Over `size` bytes and their slack that belong to another. It must not grow, and must end with Disown.
+  static Buffer Borrow(char* bytes, size_t size) {
+    Buffer buffer;
+    buffer.bytes_.reset(bytes);
+    buffer.size_ = buffer.capacity_ = size;
+    return buffer;
+  }
+  char* Disown() { return bytes_.release(); }
+
   char* data() { return bytes_.get(); }
   const char* data() const { return bytes_.get(); }
   size_t size() const { return size_; }

@@ -20,7 +20,7 @@ class KeyEncoder {
   Column EncodeRows(const RowBatch& rows) const;
   // The same from a batch with just the key's columns, in its order.
   Column EncodeKeyColumns(const RowBatch& key_columns) const;
-  // Appends one key to `out`, given a value of the right type for each of its columns.
+  // Appends one key to `out`, given a value of the right type for each of its columns, or of its first few.
   void EncodeValues(std::span<const Value> key, std::string& out) const;
   // The same a column at a time, for the key's column number `index`.
   static void AppendNull(std::string& out) { out.push_back(0); }

@@ -39,6 +39,13 @@ struct Term {
   [[gnu::always_inline]] Extent Needs(uint32_t n) const;
   // Given those bytes.
   [[gnu::always_inline]] uint64_t ValueFor(uint32_t n, const char* bytes) const;
+  // For kDeltas, given the bytes that `last` needs: how many rows after the anchor of `last` its value is
+  // `sum`. It passes `last` if there is none. The values must ascend.
+  size_t FindSum(uint32_t last, const char* bytes, uint64_t sum) const {
+    const uint32_t count = last % kDeltaStride;
+    return kernels::FindSum({reinterpret_cast<const uint32_t*>(bytes), width}, BitOf(last - count) % 32,
+                            count, scale.base, scale.step, sum);
+  }
 
   union {
     Scale scale;
@@ -139,7 +146,7 @@ inline Extent Term::Needs(uint32_t n) const {
       const uint32_t bit = BitOf(index);
       const uint32_t lane = index % kernels::kLanes;
       return {offset + (bit / 32 * kLaneRowBytes) + (4 * lane),
-              (bit % 32) + width > 32 ? kLaneRowBytes + 4 : 4};
+              4 + (((bit % 32) + width - 1) / 32 * kLaneRowBytes)};
     }
     case Kind::kDeltas: {
       const uint32_t first = BitOf(n - (n % kDeltaStride)) / 32;

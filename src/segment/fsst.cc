@@ -12,14 +12,15 @@ namespace {
 
 constexpr uint8_t kEscape = FsstDecoder::kEscape;
 constexpr size_t kSampleBytes = 24 << 10;
+constexpr size_t kEstimateBytes = 4 << 10;
 constexpr size_t kSamplePieceBytes = 512;
 constexpr int kRounds = 5;
 
-std::vector<std::string_view> SampleOf(std::span<const std::string_view> values) {
+std::vector<std::string_view> SampleOf(std::span<const std::string_view> values, size_t bytes) {
   size_t total = 0;
   for (const std::string_view value : values) total += std::min(value.size(), kSamplePieceBytes);
   // An odd stride, so that data which repeats in powers of two is not sampled in step.
-  const size_t stride = (total / kSampleBytes) | 1;
+  const size_t stride = (total / bytes) | 1;
   std::vector<std::string_view> sample;
   for (size_t i = 0; i < values.size(); i += stride) sample.push_back(values[i].substr(0, kSamplePieceBytes));
   return sample;
@@ -30,9 +31,24 @@ std::vector<std::string_view> SampleOf(std::span<const std::string_view> values)
 // Each round compresses the sample with the symbols so far, and keeps those symbols, and joins of
 // neighbouring ones, that covered the most bytes.
 FsstEncoder::FsstEncoder(std::span<const std::string_view> values) {
-  const std::vector<std::string_view> sample = SampleOf(values);
+  const std::vector<std::string_view> sample = SampleOf(values, kSampleBytes);
   Adopt({});
-  for (int round = 1; round <= kRounds; ++round) Adopt(RankCandidates(sample, round < kRounds));
+  for (int round = 1; round <= kRounds; ++round) {
+    Adopt(RankCandidates(sample, round < kRounds));
+    // Where not even pairs of bytes repeat, longer symbols will not.
+    if (round == 1 && EstimateRatio(sample) >= kHopelessRatio) return;
+  }
+}
+
+double FsstEncoder::EstimateRatio(std::span<const std::string_view> values) const {
+  std::array<char, (2 * kSamplePieceBytes) + 1> codes;
+  size_t before = 1;
+  size_t after = 0;
+  for (const std::string_view value : SampleOf(values, kEstimateBytes)) {
+    before += value.size();
+    after += Compress(value, codes.data()) - codes.data();
+  }
+  return static_cast<double>(after) / static_cast<double>(before);
 }
 
 size_t FsstEncoder::SlotOf(uint64_t bytes) {

@@ -18,6 +18,12 @@ class FsstEncoder {
   // Learns symbols from a sample of `values`. Each value must be followed by 8 readable bytes.
   explicit FsstEncoder(std::span<const std::string_view> values);
 
+  // About what share of their size the values would keep, judged by a few of them.
+  double EstimateRatio(std::span<const std::string_view> values) const;
+
+  // Values that keep this share cannot repay a symbol table.
+  static constexpr double kHopelessRatio = 0.88;
+
   size_t symbol_count() const { return symbols_.size(); }
   // Each symbol in 8 bytes, then each one's length in a byte.
   void WriteTable(Buffer& out) const;

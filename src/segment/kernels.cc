@@ -149,6 +149,19 @@ uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last) {
   return hn::ReduceSum(kTag, low) + (packed.width > 16 ? uint64_t{hn::ReduceSum(kTag, high)} << 16 : 0);
 }
 
+size_t FindSum(Packed packed, uint32_t skipped_bits, size_t last, uint64_t base, uint64_t step,
+               uint64_t sum) {
+  const Vector keep = LowBitsVector(packed.width);
+  std::array<uint32_t, 64> codes;
+  for (size_t first = 0; first <= last; first += hn::Lanes(kTag)) {
+    hn::StoreU(hn::And(UnpackVector(packed, first, skipped_bits), keep), kTag, codes.data() + first);
+  }
+  uint64_t so_far = 0;
+  size_t count = 0;
+  while (so_far < sum && count < last) so_far += base + (step * codes[++count]);
+  return so_far == sum ? count : last + 1;
+}
+
 void Scale32(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values) {
   for (size_t i = 0; i < count; i += hn::Lanes(kTag)) {
     hn::StoreU(hn::MulAdd(hn::LoadU(kTag, codes + i), hn::Set(kTag, step), hn::Set(kTag, base)), kTag,
@@ -289,6 +302,10 @@ uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last) {
   DISPATCH(SumCodes, packed, skipped_bits, last);
 }
 size_t CountBitsThrough(const uint64_t* bits, size_t last) { DISPATCH(CountBitsThrough, bits, last); }
+size_t FindSum(Packed packed, uint32_t skipped_bits, size_t last, uint64_t base, uint64_t step,
+               uint64_t sum) {
+  DISPATCH(FindSum, packed, skipped_bits, last, base, step, sum);
+}
 void Scale(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values) {
   DISPATCH(Scale32, codes, count, base, step, values);
 }

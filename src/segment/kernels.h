@@ -38,11 +38,16 @@ void UnpackListed(Packed packed, std::span<const uint32_t> rows, uint32_t* codes
 
 // The code that begins `shift` bits into a lane's word.
 inline uint32_t CodeAt(const uint32_t* word, uint32_t shift, uint32_t width) {
-  const uint64_t high = word[shift + width > 32 ? kLanes : 0];
+  const uint64_t high = word[kLanes * static_cast<size_t>(shift + width > 32)];
   return static_cast<uint32_t>((((high << 32) | *word) >> shift) & ((uint64_t{1} << width) - 1));
 }
 // The sum of codes 1 to `last`, where each lane's first `skipped_bits` bits, fewer than 32, are not codes.
 uint64_t SumCodes(Packed packed, uint32_t skipped_bits, size_t last);
+
+// Of the running sums of base + step * code, for codes 1 to `last` (below 64) and with bits skipped likewise,
+// which one is `sum`: zero for none of the codes, and more than `last` if there is none. The sums must
+// ascend.
+size_t FindSum(Packed packed, uint32_t skipped_bits, size_t last, uint64_t base, uint64_t step, uint64_t sum);
 
 // values[i] = base + step * codes[i], wrapping. The 32-bit form may work in place.
 void Scale(const uint32_t* codes, size_t count, uint32_t base, uint32_t step, uint32_t* values);

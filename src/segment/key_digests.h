@@ -25,6 +25,7 @@ class KeyDigests {
 
   size_t shared() const { return shared_; }
   size_t size() const { return digests_.size(); }
+  const uint64_t* data() const { return digests_.data(); }
   uint64_t operator[](size_t position) const { return digests_[position]; }
 
   // Requires a key between the first and `last`.

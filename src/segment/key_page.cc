@@ -6,7 +6,6 @@
 namespace lechwe {
 namespace {
 
-constexpr uint32_t kSampleRows = 32;
 // After so many guesses by proportion, keys are too uneven for it, and the search halves its range instead.
 constexpr int kGuesses = 3;
 
@@ -15,6 +14,9 @@ struct Probe {
   std::strong_ordering order;
   uint64_t digest;
 };
+
+// Other keys than integers cost more to read, so fewer are left between samples.
+uint32_t SampleRows(const KeyColumns& columns) { return columns.integer_widths.empty() ? 16 : kDeltaStride; }
 
 std::vector<uint8_t> IntegerWidths(const Schema& key, const KeyEncoder& encoder) {
   std::vector<uint8_t> widths;
@@ -113,7 +115,7 @@ Result<KeyPage> KeyPage::Make(PieceReader& reader, const KeyColumns& columns, si
                               std::string_view last) {
   const auto rows = static_cast<uint32_t>(reader.segment().footer().RowsIn(page));
   std::vector<uint32_t> slots;
-  for (uint32_t slot = 0; slot < rows; slot += kSampleRows) slots.push_back(slot);
+  for (uint32_t slot = 0; slot < rows; slot += SampleRows(columns)) slots.push_back(slot);
   RowBatch values;
   for (const StoredColumn* column : columns.stored) {
     ColumnCursor cursor(reader.segment(), *column);
@@ -125,14 +127,47 @@ Result<KeyPage> KeyPage::Make(PieceReader& reader, const KeyColumns& columns, si
   return KeyPage(columns, TRY(RowPlan::Make(reader, columns.stored, page)), KeyDigests(keys, last), rows);
 }
 
+KeyPage::KeyPage(const KeyColumns& columns, RowPlan plan, KeyDigests samples, uint32_t rows)
+    : columns_(&columns), plan_(std::move(plan)), samples_(std::move(samples)), rows_(rows) {
+  if (columns.integer_widths.size() != 1) return;
+  const Evaluation formula = plan_.StartInteger(0, 0);
+  const std::span terms(formula.next, formula.end);
+  const auto is_anchor = [](const Term& term) { return term.kind != Term::Kind::kDeltas && !term.ends_step; };
+  // A difference that is stored as a negative number is one of more than half the type's range.
+  if (terms.back().kind == Term::Kind::kDeltas && static_cast<int64_t>(terms.back().scale.base) > 0 &&
+      std::ranges::all_of(terms.first(terms.size() - 1), is_anchor)) {
+    deltas_chunk_ = formula.chunk;
+    deltas_ = terms.back();
+  }
+}
+
+void KeyPage::Prefetch() const {
+  if (!columns_->integer_widths.empty()) PrefetchBytes(samples_.data(), samples_.size() * sizeof(uint64_t));
+  if (!deltas_) plan_.Prefetch();
+}
+
+// The samples are the anchors, and each digest is all of a key after the shared bytes.
+Result<std::optional<uint32_t>> KeyPage::SearchDeltas(PieceReader& reader, std::string_view key) const {
+  const uint64_t digest = samples_.DigestOf(key);
+  const size_t sample = samples_.CountThrough(digest) - 1;
+  const uint32_t first = sample * kDeltaStride;
+  const uint32_t last = std::min<uint32_t>(first + kDeltaStride, rows_) - 1;
+  const char* bytes = reader.Read(deltas_chunk_, deltas_->Needs(last));
+  if (bytes == nullptr) return reader.Failure();
+  const uint64_t distance =
+      (digest - samples_[sample]) >> (8 * (sizeof(uint64_t) - key.size() + samples_.shared()));
+  const uint32_t slot = first + deltas_->FindSum(last, bytes, distance);
+  return slot <= last ? std::optional(slot) : std::nullopt;
+}
+
 template <class Keys>
 Result<std::optional<uint32_t>> KeyPage::Search(PieceReader& reader, std::string_view key) const {
   const uint64_t digest = samples_.DigestOf(key);
   const size_t through = samples_.CountThrough(digest);
   const size_t first_sample = std::max<size_t>(samples_.CountBelow(digest, through), 1) - 1;
   // The key is in [first, end) or nowhere. `low` and `high` are the digests of the keys at about those ends.
-  uint32_t first = first_sample * kSampleRows;
-  uint32_t end = std::min<uint32_t>(through * kSampleRows, rows_);
+  uint32_t first = first_sample * SampleRows(*columns_);
+  uint32_t end = std::min<uint32_t>(through * SampleRows(*columns_), rows_);
   uint64_t low = samples_[first_sample];
   uint64_t high = through < samples_.size() ? samples_[through] : low;
 
@@ -155,6 +190,7 @@ Result<std::optional<uint32_t>> KeyPage::Search(PieceReader& reader, std::string
 }
 
 Result<std::optional<uint32_t>> KeyPage::Find(PieceReader& reader, std::string_view key) const {
+  if (deltas_) return SearchDeltas(reader, key);
   return columns_->integer_widths.empty() ? Search<AnyKeys>(reader, key) : Search<IntegerKeys>(reader, key);
 }
 

@@ -32,6 +32,8 @@ class KeyPage {
   static Result<KeyPage> Make(PieceReader& reader, const KeyColumns& columns, size_t page,
                               std::string_view last);
 
+  void Prefetch() const;
+
   // The key's position in the page. Requires a key that is not below the page's first.
   Result<std::optional<uint32_t>> Find(PieceReader& reader, std::string_view key) const;
 
@@ -39,9 +41,9 @@ class KeyPage {
   class IntegerKeys;
   class AnyKeys;
 
-  KeyPage(const KeyColumns& columns, RowPlan plan, KeyDigests samples, uint32_t rows)
-      : columns_(&columns), plan_(std::move(plan)), samples_(std::move(samples)), rows_(rows) {}
+  KeyPage(const KeyColumns& columns, RowPlan plan, KeyDigests samples, uint32_t rows);
 
+  Result<std::optional<uint32_t>> SearchDeltas(PieceReader& reader, std::string_view key) const;
   template <class Keys>
   Result<std::optional<uint32_t>> Search(PieceReader& reader, std::string_view key) const;
 
@@ -49,6 +51,9 @@ class KeyPage {
   RowPlan plan_;
   KeyDigests samples_;
   uint32_t rows_;
+  // Where the key is one integer, stored as small differences: a copy of their term, and its chunk.
+  uint32_t deltas_chunk_ = 0;
+  std::optional<Term> deltas_;
 };
 
 }  // namespace lechwe

@@ -12,8 +12,10 @@ namespace lechwe {
 [[gnu::always_inline]] inline void PrefetchBytes(const void* start, size_t size) {
   constexpr size_t kLineBytes = 64;
   const auto* bytes = static_cast<const char*>(start);
+  __builtin_prefetch(bytes);
   __builtin_prefetch(bytes + size - 1);
-  for (size_t at = 0; at < size; at += kLineBytes) __builtin_prefetch(bytes + at);
+  // A packed code lies in one word, or in two that are a line apart. Neither takes this branch.
+  for (size_t at = kLineBytes; at + sizeof(uint32_t) < size; at += kLineBytes) __builtin_prefetch(bytes + at);
 }
 
 // Some bytes of a chunk.

@@ -71,6 +71,7 @@ Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t
     return KeyPage::Make(reader, state.key_columns, page,
                          is_last ? state.last_key : state.first_keys[page + 1]);
   }));
+  keys.Prefetch();
   const std::optional<uint32_t> slot = TRY(keys.Find(reader, key));
   if (!slot) return std::nullopt;
   if (state.key_rows == nullptr) return (page * state.page_rows) + *slot;

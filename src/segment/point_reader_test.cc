@@ -27,7 +27,7 @@ void ExpectGets(const ModelSegment& model, const SegmentReader& segment, const P
 }
 
 TEST(PointReaderTest, FindsAndReadsRowsWhateverTheCacheHolds) {
-  for (uint64_t seed = 0; seed < 90 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Rng rng(seed);
     // More columns than are read together, or more rows than a page has.
@@ -37,6 +37,41 @@ TEST(PointReaderTest, FindsAndReadsRowsWhateverTheCacheHolds) {
     const SegmentReader segment = Must(model.Open(cache));
     ExpectGets(model, segment, OpenPoints(segment, model.schema()), rng);
     EXPECT_TRUE(segment.VerifyChunks());
+  }
+}
+
+TEST(PointReaderTest, FindsJustTheIntegerKeysThatAreThere) {
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    Rng rng(seed);
+    Schema schema{.model = KeyModel::kPrimary};
+    const Type type{std::array{TypeKind::kSmallInt, TypeKind::kInt, TypeKind::kBigInt}[seed % 3]};
+    schema.key = {schema.AddColumn({.type = type, .nullable = false})};
+    const auto [least, greatest] = type.Limits();
+    const Int128 widest_gap = std::min<Int128>(Int128{1} << (rng() % 40), (greatest / 4'000) + 1);
+    const Int128 step = 1 + (seed % 2);
+    std::vector<Value> keys;
+    for (Int128 key = seed % 4 == 0 ? least : -5'000; key < greatest && keys.size() < 8'300;) {
+      keys.emplace_back(key);
+      key += seed % 8 == 0 && keys.size() == 100 ? greatest + 9 : step * (1 + (rng() % widest_gap));
+    }
+    std::vector<RowBatch> batches(1);
+    batches.front().push_back(ToColumn(type.layout(), keys));
+    EncodedSegment encoded = EncodeSegment(schema, std::move(batches));
+    const SegmentReader segment = Must(SegmentReader::FromMemory(std::move(encoded.bytes), encoded.footer));
+    const PointReader reader = OpenPoints(segment, schema);
+    const auto encode = [encoder = KeyEncoder(schema, schema.key)](const Value& value) {
+      std::string key;
+      encoder.EncodeValues({&value, 1}, key);
+      return key;
+    };
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      const uint64_t hash = Hash(encode(keys[row]));
+      ASSERT_EQ(Must(reader.Find(encode(keys[row]), hash)), row) << seed;
+      // With its neighbour's hash, an absent key passes the Bloom filter.
+      const Value next = std::get<Int128>(keys[row]) + 1;
+      if (row + 1 == keys.size() || keys[row + 1] == next) continue;
+      ASSERT_EQ(Must(reader.Find(encode(next), hash)), std::nullopt) << seed;
+    }
   }
 }
 

@@ -141,11 +141,11 @@ Result<const StoredColumn*> SegmentReader::FindColumn(const ColumnSchema& wanted
 
 Result<std::shared_ptr<const Buffer>> SegmentReader::ReadChunk(const ChunkRef& chunk) const {
   if (auto cached = cached_->Find(chunk.number)) return cached;
-  auto bytes = std::make_shared<const Buffer>(
-      TRY(MustExist(state_->store->ReadRange(state_->name, chunk.offset, chunk.size))));
-  TRY(Verify(bytes->view(), chunk.checksum, chunk.offset));
-  cached_->Insert(chunk.number, bytes);
-  return bytes;
+  Buffer bytes = TRY(MustExist(state_->store->ReadRange(state_->name, chunk.offset, chunk.size)));
+  TRY(Verify(bytes.view(), chunk.checksum, chunk.offset));
+  std::shared_ptr<const Buffer> block = cached_->cache().MakeBlock(std::move(bytes));
+  cached_->Insert(chunk.number, block);
+  return block;
 }
 
 const ChunkRef& SegmentReader::chunk(uint32_t number) const { return *state_->chunks[number]; }

@@ -31,6 +31,7 @@ class SegmentWriter {
     footer_.page_rows = ChoosePageRows();
     uint64_t given_bytes = 0;
     for (const RowBatch& batch : batches_) given_bytes += MemoryBytes(batch);
+    out_.Reserve(given_bytes);  // Seldom outgrown, and what is not written is never touched.
     std::vector<uint32_t> order = schema_.has_unique_key() ? IndexKeys() : SortRows(AllRows());
     footer_.rows = order.size();
     for (size_t position = 0; position < columns_.size(); ++position) {
@@ -72,6 +73,7 @@ class SegmentWriter {
   const Column& Joined(size_t position) {
     Column& joined = columns_[position];
     if (joined.size() > 0) return joined;
+    if (batches_.size() == 1) return joined = std::move(batches_.front()[position]);
     joined.Reserve(given_rows_, BytesOf(position));
     for (RowBatch& batch : batches_) {
       joined.AppendColumn(std::exchange(batch[position], Column(joined.layout())));

@@ -20,9 +20,11 @@ constexpr int kZstdLevel = 1;
 struct Joined {
   Buffer bytes;
   std::vector<int32_t> offsets = {0};
-
-  void WriteOffsets(Buffer& out) const { EncodeIntegers<int32_t>(offsets, out, IntegerEncodings::kNoRuns); }
 };
+
+void WriteOffsets(std::span<const int32_t> offsets, Buffer& out) {
+  EncodeIntegers<int32_t>(offsets, out, IntegerEncodings::kNoRuns);
+}
 
 template <class Write>
 Joined Join(std::span<const std::string_view> values, size_t most_bytes, Write write) {
@@ -105,49 +107,52 @@ class Extents {
 
 }  // namespace
 
+double StringEncoder::Train(std::span<const std::string_view> values) {
+  if (fsst_) {
+    const double ratio = fsst_->EstimateRatio(values);
+    if (ratio <= kRetrainDrift * trained_ratio_) return ratio;
+  }
+  return trained_ratio_ = fsst_.emplace(values).EstimateRatio(values);
+}
+
 void StringEncoder::Encode(std::span<const std::string_view> values, Buffer& out) {
   size_t total = 0;
   for (const std::string_view value : values) total += value.size();
   const auto ratio = [total](size_t size) { return static_cast<double>(size) / static_cast<double>(total); };
-  const auto plain = [&] { return Join(values, total, CopyWithSlack); };
-  const auto compress = [&] {
-    return Join(values, 2 * total,
-                [&](std::string_view value, char* end) { return fsst_->Compress(value, end); });
-  };
 
   std::optional<Joined> codes;
   double best_ratio = 1;
-  if (total >= kMinFsstBytes) {
-    if (fsst_) codes = compress();
-    if (!codes || ratio(codes->bytes.size()) > kRetrainDrift * trained_ratio_) {
-      fsst_.emplace(values);
-      codes = compress();
-      trained_ratio_ = ratio(codes->bytes.size());
-    }
+  if (total >= kMinFsstBytes && Train(values) < FsstEncoder::kHopelessRatio && fsst_) {
+    codes = Join(values, 2 * total,
+                 [&](std::string_view value, char* end) { return fsst_->Compress(value, end); });
     best_ratio = std::min(1.0, ratio(codes->bytes.size() + FsstDecoder::TableBytes(fsst_->symbol_count())));
   }
 
   if (access_ == Access::kScans && total >= std::max(kMinFsstBytes, kMinZstdValueBytes * values.size())) {
-    const Joined joined = plain();
+    const Joined joined = Join(values, total, CopyWithSlack);
     const Buffer frame = CompressWithZstd(joined.bytes.view());
     if (ratio(frame.size()) < kWorthwhileZstdRatio * best_ratio) {
       const BlockScope block(out, Encoding::kZstd, values.size());
-      joined.WriteOffsets(out);
+      WriteOffsets(joined.offsets, out);
       out.Append(frame.view());
       return;
     }
   }
   if (codes && fsst_ && best_ratio < kWorthwhileRatio) {
     const BlockScope block(out, Encoding::kFsst, values.size(), fsst_->symbol_count());
-    codes->WriteOffsets(out);
+    WriteOffsets(codes->offsets, out);
     fsst_->WriteTable(out);
     out.Append(codes->bytes.view());
     return;
   }
   const BlockScope block(out, Encoding::kPlain, values.size());
-  const Joined joined = plain();
-  joined.WriteOffsets(out);
-  out.Append(joined.bytes.view());
+  PageArray<int32_t> offsets;
+  offsets[0] = 0;
+  for (size_t i = 0; i < values.size(); ++i)
+    offsets[i + 1] = offsets[i] + static_cast<int32_t>(values[i].size());
+  WriteOffsets({offsets.data(), values.size() + 1}, out);
+  char* end = out.Extend(total);
+  for (const std::string_view value : values) end = CopyWithSlack(value, end);
 }
 
 void StringEncoder::Encode(const Dictionary<std::string_view>& dictionary, Buffer& out) {

@@ -27,6 +27,9 @@ class StringEncoder {
   void Encode(const Dictionary<std::string_view>& dictionary, Buffer& out);
 
  private:
+  // Learns symbols, unless the earlier ones still suit. Returns about what share of the values they leave.
+  double Train(std::span<const std::string_view> values);
+
   Access access_;
   std::optional<FsstEncoder> fsst_;
   double trained_ratio_ = 0;  // Of the page that it was trained on.

@@ -71,7 +71,9 @@ class ModelSegment {
                            const std::string& key) const {
     const KeyIndex& index = segment.footer().key_index.value();
     const bool is_in_range = index.first_keys.front() <= key && key <= index.last_key;
-    const std::optional<uint32_t> row = is_in_range ? TRY(reader.Find(key, Hash(key))) : std::nullopt;
+    // With another's hash, an absent key passes the Bloom filter.
+    const std::string& passing = rows_by_key_.at(key) ? key : index.last_key;
+    const std::optional<uint32_t> row = is_in_range ? TRY(reader.Find(key, Hash(passing))) : std::nullopt;
     if (row != rows_by_key_.at(key)) return false;
     if (!row) return true;
     constexpr std::string_view kEarlier = "odd";

@@ -33,6 +33,17 @@ TEST_F(DirectoryStoreTest, ObjectsAreImmutable) {
   EXPECT_THAT(Must(disk.List("db/store/.staging")), IsEmpty());
 }
 
+TEST_F(DirectoryStoreTest, OnlySoManyObjectsStayOpen) {
+  Must(store.Create("x.dat", "hello"));
+  std::vector<std::unique_ptr<OpenObject>> kept;
+  while (kept.size() < DirectoryStore::kMaxKeptFiles) {
+    ASSERT_TRUE(kept.emplace_back(Must(store.Open("x.dat")))->MayBeKept());
+  }
+  EXPECT_FALSE(Must(store.Open("x.dat"))->MayBeKept());
+  kept.pop_back();
+  EXPECT_TRUE(Must(store.Open("x.dat"))->MayBeKept());
+}
+
 TEST_F(DirectoryStoreTest, RangesAreExact) {
   Must(store.Create("x.dat", "hello"));
   EXPECT_EQ(Must(store.ReadRange("x.dat", 1, 4)).view(), "ello");

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/huge_page_pool.h"
+
 namespace lechwe {
 namespace {
 
@@ -12,7 +14,37 @@ size_t ThreadNumber() {
   return number;
 }
 
+// A cache below this gains little from large pages, and would waste much of them. So would small blocks, by
+// keeping pages from being freed.
+constexpr uint64_t kMinPooledCacheBytes = 16 << 20;
+constexpr size_t kMinPooledBlockBytes = 8 << 10;
+
+struct PooledBlock {
+  PooledBlock(std::shared_ptr<HugePagePool> from, char* start, size_t size)
+      : pool(std::move(from)), bytes(Buffer::Borrow(start, size)) {}
+  PooledBlock(const PooledBlock&) = delete;
+  PooledBlock& operator=(const PooledBlock&) = delete;
+  ~PooledBlock() { pool->Give(bytes.Disown(), bytes.size() + Buffer::kSlack); }
+
+  std::shared_ptr<HugePagePool> pool;
+  Buffer bytes;
+};
+
 }  // namespace
+
+std::shared_ptr<const Buffer> MemoryCache::MakeBlock(Buffer bytes) {
+  std::shared_ptr<HugePagePool> pool;
+  if (bytes.size() >= kMinPooledBlockBytes && this->bytes() >= kMinPooledCacheBytes) {
+    const std::scoped_lock lock(mutex_);
+    if (!pool_) pool_ = std::make_shared<HugePagePool>(capacity_);
+    pool = pool_;
+  }
+  char* const start = pool ? pool->Take(bytes.size() + Buffer::kSlack) : nullptr;
+  if (start == nullptr) return std::make_shared<const Buffer>(std::move(bytes));
+  std::memcpy(start, bytes.data(), bytes.size());
+  const auto block = std::make_shared<PooledBlock>(std::move(pool), start, bytes.size());
+  return {block, &block->bytes};
+}
 
 MemoryCache::Reading::Reading(MemoryCache& cache)
     : count_(cache.stripes_[ThreadNumber() % kStripes].readings[cache.epoch_.load() % 2]) {

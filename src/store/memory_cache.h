@@ -12,6 +12,8 @@
 
 namespace lechwe {
 
+class HugePagePool;
+
 // Blocks of immutable objects, within a capacity. Thread-safe. A hit takes no lock, and writes nothing that
 // another thread reads. An evicted block stays valid for those who use it, and no longer counts.
 class MemoryCache {
@@ -28,6 +30,9 @@ class MemoryCache {
   // Whether a block of this size would be kept, and whether without evicting another.
   bool CanHold(uint64_t size) const { return size + kBlockOverhead <= capacity_; }
   bool HasRoomFor(uint64_t size) const { return CanHold(bytes() + size); }
+
+  // The same bytes in the memory that suits a block best. They may outlive the cache.
+  std::shared_ptr<const Buffer> MakeBlock(Buffer bytes);
 
  private:
   static constexpr uint64_t kBlockOverhead = Buffer::kSlack + 128;
@@ -63,6 +68,7 @@ class MemoryCache {
 
   std::mutex mutex_;  // Guards the rest, and changes to slots.
   std::atomic<uint64_t> bytes_ = 0;
+  std::shared_ptr<HugePagePool> pool_;  // Null until the cache is large.
   Entries clock_;  // The hand is at the front. It passes over a block that was used since it last came by.
   // Evicted in this epoch and in the one before. A Reading may still see these.
   Entries evicted_;

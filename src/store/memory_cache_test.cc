@@ -92,5 +92,20 @@ TEST(MemoryCacheTest, ThreadsGetTheRightBlocksWithinTheCapacity) {
   }
 }
 
+TEST(MemoryCacheTest, BlocksOfALargeCacheOutliveEvictionAndTheCache) {
+  constexpr size_t kBlocks = 100;
+  const auto text_of = [](size_t block) { return std::string(400'000 + block, static_cast<char>(block)); };
+  std::vector<std::shared_ptr<const Buffer>> held;
+  {
+    MemoryCache cache(20 << 20);
+    const MemoryCache::Object object(cache, kBlocks);
+    for (size_t block = 0; block < kBlocks; ++block) {
+      object.Insert(block, held.emplace_back(cache.MakeBlock(Buffer(text_of(block)))));
+    }
+    EXPECT_LE(cache.bytes(), 20 << 20);
+  }
+  for (size_t block = 0; block < kBlocks; ++block) EXPECT_TRUE(held[block]->view() == text_of(block));
+}
+
 }  // namespace
 }  // namespace lechwe

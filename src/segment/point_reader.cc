@@ -15,6 +15,9 @@ struct PointReader::State {
   };
 
   Extent BloomWord(uint64_t hash) const { return Extent(8 * BloomFilter::WordOf(hash, bloom_bytes), 8); }
+  Result<const RowPlan*> PlanValues(PieceReader& reader, size_t page) const {
+    return pages[page].values.Get([&] { return RowPlan::Make(reader, columns, page); });
+  }
 
   const SegmentReader& segment;
   uint32_t page_rows;
@@ -72,6 +75,8 @@ Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t
                          is_last ? state.last_key : state.first_keys[page + 1]);
   }));
   keys.Prefetch();
+  // The row is most likely read next, and in this page.
+  if (plans.values.has_value()) TRY(state.PlanValues(reader, page))->Prefetch();
   const std::optional<uint32_t> slot = TRY(keys.Find(reader, key));
   if (!slot) return std::nullopt;
   if (state.key_rows == nullptr) return (page * state.page_rows) + *slot;
@@ -86,10 +91,7 @@ Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t
 Status PointReader::ReadRow(uint32_t row, Buffer& out) const {
   const State& state = *state_;
   PieceReader reader(state.segment);
-  const size_t page = row / state.page_rows;
-  const RowPlan& plan =
-      *TRY(state.pages[page].values.Get([&] { return RowPlan::Make(reader, state.columns, page); }));
-  plan.Prefetch();
+  const RowPlan& plan = *TRY(state.PlanValues(reader, row / state.page_rows));
   return plan.Read(reader, row % state.page_rows, *state.layout, out);
 }
 

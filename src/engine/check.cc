@@ -18,19 +18,6 @@ namespace {
 
 using Sizes = std::map<std::string, uint64_t, std::less<>>;  // Of the store's objects, by full name.
 
-Status ReadEveryChunk(const SegmentReader& segment) {
-  const auto read = [&](const StoredColumn& column) -> Status {
-    for (const ChunkRef& chunk : column.chunks) TRY(segment.ReadChunk(chunk));
-    return {};
-  };
-  const Footer& footer = segment.footer();
-  for (const StoredColumn& column : footer.columns) TRY(read(column));
-  if (!footer.key_index) return {};
-  TRY(segment.ReadChunk(footer.key_index->bloom));
-  for (const StoredColumn& column : footer.key_index->sorted_columns) TRY(read(column));
-  return footer.key_index->rows ? read(*footer.key_index->rows) : Status();
-}
-
 // Whether the live keys of all the segments, merged, ascend strictly. Holds a page of each.
 Result<bool> HasEachKeyOnce(const Schema& schema, std::span<const LiveSegment> segments) {
   struct Source {
@@ -105,7 +92,7 @@ class TabletCheck {
     if (segment.footer().rows != ref.rows) {
       return Damaged(ref.name, std::format("it has {} rows, not {}", segment.footer().rows, ref.rows));
     }
-    return ReadEveryChunk(segment);
+    return segment.VerifyChunks();
   }
 
   Status CheckVersion() {

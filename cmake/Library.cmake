@@ -1,7 +1,7 @@
 # The shared library, and what `cmake --install` makes of it: a tree that can be moved.
 #
 #   bin/lechwe   include/lechwe/   lib/liblechwe.so   lib/cmake/Lechwe/
-#   lib/lechwe/  every library that those need, but the C library
+#   lib/lechwe/  every library that those need, but the C library: tools/bundle.py puts them there
 include(CMakePackageConfigHelpers)
 
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
@@ -21,23 +21,18 @@ set_target_properties(lechwe_shared PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  LINK_DEPENDS ${exports}
-  INSTALL_RPATH $ORIGIN/lechwe)
-set_target_properties(lechwe PROPERTIES INSTALL_RPATH $ORIGIN/../lib/lechwe)
+  LINK_DEPENDS ${exports})
 
-# DuckDB needs a newer C++ runtime than most systems have. A process loads only one, so a user's program must
-# find the bundled one first, and its linker must not look for those symbols in the system's.
-target_link_options(lechwe_shared INTERFACE
-  $<INSTALL_INTERFACE:LINKER:--allow-shlib-undefined>
-  $<INSTALL_INTERFACE:LINKER:-rpath=$<INSTALL_PREFIX>/lib/lechwe>)
-
-install(TARGETS lechwe RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin)
-install(TARGETS lechwe_shared EXPORT targets RUNTIME_DEPENDENCY_SET needed
-  LIBRARY DESTINATION lib
+install(TARGETS lechwe RUNTIME DESTINATION bin COMPONENT binaries)
+install(TARGETS lechwe_shared EXPORT targets
+  LIBRARY DESTINATION lib COMPONENT binaries NAMELINK_COMPONENT Unspecified
   FILE_SET HEADERS DESTINATION include)
-install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/lechwe
-  DIRECTORIES ${CMAKE_PREFIX_PATH}/lib
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt)\\.so")
+install(CODE [[
+  set(prefix $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
+  execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
+    python $<TARGET_PROPERTY:lechwe,SOURCE_DIR>/tools/bundle.py
+    ${prefix} ${prefix}/bin/lechwe ${prefix}/lib/$<TARGET_FILE_NAME:lechwe_shared>)
+]])
 install(EXPORT targets NAMESPACE Lechwe:: FILE LechweConfig.cmake DESTINATION lib/cmake/Lechwe)
 write_basic_package_version_file(LechweConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/LechweConfigVersion.cmake DESTINATION lib/cmake/Lechwe)

@@ -58,8 +58,8 @@ def test_the_archive_runs_the_main_job(archive, tmp_path):
         output(program, "sql", "db", "--format", "tsv", "-e", "SELECT min(city) FROM t", cwd=tmp_path)
         == "Lima\n"
     )
-    assert "libduckdb 1." in (archive / "licenses/BUNDLED").read_text()
-    assert "Permission is hereby granted" in (archive / "licenses/libduckdb/LICENSE").read_text()
+    assert "libduckdb 1." in (archive / "share/licenses/lechwe/BUNDLED").read_text()
+    assert "Permission is hereby granted" in (archive / "share/licenses/lechwe/libduckdb/LICENSE").read_text()
 
 
 def test_the_archives_shell_uses_the_systems_terminals(archive, tmp_path):

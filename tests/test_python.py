@@ -1,7 +1,9 @@
 """The Python package: statements, rows by key, scans and history."""
 
+import re
 import subprocess
 import sys
+import textwrap
 from collections import namedtuple
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -44,6 +46,15 @@ def test_the_example_runs_twice(tmp_path):
         assert "Failed: [(0, 'already_exists')] applied: 1" in output
         assert "Sales: Oslo 124.50" in output
         assert "Then: [(1,), (2,), (3,)]\nChanged: [(2, 'updated'), (3, 'deleted'), (4, 'inserted')" in output
+
+
+def test_the_manuals_examples_print_what_they_say(tmp_path):
+    first, *others = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    script = first + textwrap.indent("".join(others), "    ")
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).splitlines()
+    promised = re.findall(r"print.*  # (.*)", script)
+    assert promised
+    assert [line for line in printed if line in promised] == promised
 
 
 def test_importing_needs_no_other_package():
@@ -108,6 +119,8 @@ def test_mistakes_in_statements(opened):
         opened.sql("SELECT * FROM nowhere")
     with pytest.raises(lechwe.NotFoundError, match="nowhere"):
         opened.table("nowhere")
+    with pytest.raises(TypeError, match="must be a str, not 7"):
+        opened.table(7)
     with pytest.raises(lechwe.InvalidError, match="parameter"):
         opened.sql("SELECT ?, ?", [1])
     with pytest.raises(lechwe.InvalidError, match="no column holds a list"):

@@ -382,3 +382,22 @@ def test_arrow_data_outlives_its_database(opened):
     assert data.to_pylist() == [{"k": 0, "v": "a"}]
     with pytest.raises(pa.ArrowInvalid, match="closed"):
         unread.read_all()
+
+
+def test_a_column_is_keys_and_never_rows(opened):
+    table = opened.create_table("t", keyed(list("abcde")), key="k")
+    columns = [pd.Series([0]), pl.Series([1]), pa.array([2]), pa.chunked_array([[3]]), np.array([4])]
+    assert [table.get_many(keys)[0]["v"] for keys in columns] == list("abcde")
+    for column in columns[:-1]:
+        with pytest.raises(TypeError, match="as a frame"):
+            table.upsert(column)
+    with pytest.raises(TypeError, match="one column"):
+        table.get_many(pd.DataFrame({"k": [1]}))
+    assert [table.delete(keys).applied for keys in columns] == [1] * 5
+
+
+def test_pandas_objects_make_columns_that_take_more_of_them(opened):
+    first, second = uuid.UUID(int=1), uuid.UUID(int=2)
+    table = opened.create_table("t", pd.DataFrame({"k": [first], "v": [Decimal("0.50")]}), key="k")
+    table.insert({"k": second, "v": Decimal("123456.78")})
+    assert [row["v"] for row in table.get_many([first, second])] == [Decimal("0.50"), Decimal("123456.78")]

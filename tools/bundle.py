@@ -16,7 +16,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-TOOLCHAIN = Path(os.environ["CONDA_PREFIX"])
+ROOT = Path(__file__).resolve().parent.parent
+TOOLCHAIN = Path(sys.prefix)
 GLIBC = (2, 28)
 # What every system with that glibc has, as the manylinux standard lists it.
 GCC = (7, 0, 0)
@@ -73,7 +74,7 @@ def use_system_terminfo(library: Path) -> None:
     )
 
 
-def bundle(binaries: list[Path], folder: Path) -> list[Path]:
+def copy_libraries(binaries: list[Path], folder: Path) -> list[Path]:
     """Rewrites `binaries` to load what they need from `folder`, and returns the originals of what is there."""
     folder.mkdir(parents=True, exist_ok=True)
     places = {
@@ -136,10 +137,23 @@ def copy_licences(libraries: list[Path], folder: Path) -> None:
                 f"on, delete {TOOLCHAIN} and make it again",
                 file=sys.stderr,
             )
-        (folder / name).mkdir(parents=True)
+        (folder / name).mkdir(parents=True, exist_ok=True)
         for file in files:
             shutil.copyfile(file, folder / name / file.name)
     (folder / "BUNDLED").write_text(
         "Lechwe includes these packages, as conda-forge built them; its recipes name their sources.\n"
         "Lechwe's tools/bundle.py renames their libraries and symbols.\n\n" + "".join(lines)
     )
+
+
+def bundle(prefix: Path, binaries: list[Path]) -> None:
+    """Gives the binaries under `prefix` their libraries in lib/lechwe, with the licences of all."""
+    licences = prefix / "share/licenses/lechwe"
+    copy_licences(copy_libraries(binaries, prefix / "lib/lechwe"), licences)
+    shutil.copy(ROOT / "LICENSE", licences)
+
+
+if __name__ == "__main__":
+    if not (TOOLCHAIN / "lib/libduckdb.so").exists():
+        sys.exit("This needs the pinned tools, as in: ./dev run cmake --install build --prefix DIRECTORY")
+    bundle(Path(sys.argv[1]), [Path(name) for name in sys.argv[2:]])

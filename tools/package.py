@@ -13,9 +13,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from bundle import GLIBC, bundle, copy_licences, tool
+from bundle import GLIBC, ROOT, bundle, tool
 
-ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 [VERSION] = re.findall(r"project\(Lechwe VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())
@@ -29,23 +28,13 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
 
 
-def install(folder: Path, licences: Path, extension: Path | None = None) -> None:
-    """Puts the program, the library and all that they need in `folder`."""
-    tool("cmake", "--install", BUILD, "--prefix", folder)
-    binaries = [folder / "bin/lechwe", *(path for path in files_under(folder / "lib") if ".so" in path.name)]
-    if extension:
-        binaries.append(Path(shutil.copy(extension, folder)))
-    copy_licences(bundle(binaries, folder / "lib/lechwe"), licences)
-    shutil.copy(ROOT / "LICENSE", licences)
-
-
 def as_nobody(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry.replace(uid=0, gid=0, uname="", gname="")
 
 
 def make_archive(stage: Path) -> Path:
     folder = stage / f"{NAME}-linux-x86_64"
-    install(folder, folder / "licenses")
+    tool("cmake", "--install", BUILD, "--prefix", folder)
     shutil.copy(ROOT / "README.md", folder)
     for name in ("docs", "examples"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "build"))
@@ -77,13 +66,14 @@ def make_wheel(stage: Path) -> Path:
     contents = stage / "wheel"
     package, info = contents / "lechwe", contents / f"{NAME}.dist-info"
     shutil.copytree(ROOT / "python/lechwe", package, ignore=shutil.ignore_patterns("__pycache__"))
-    install(package, info / "licenses", BUILD / "python/lechwe/_native.abi3.so")
-    for name in ("include", "lib/cmake"):
-        shutil.rmtree(package / name)
+    tool("cmake", "--install", BUILD, "--prefix", package, "--component", "binaries")
     # A wheel holds no links, so the library takes the name that the extension asks for.
-    for library in (path for path in files_under(package / "lib") if path.parent.name == "lib"):
-        library.replace(library.with_name(tool("patchelf", "--print-soname", library).strip()))
+    [library] = files_under(package / "lib")
+    library = library.replace(library.with_name(tool("patchelf", "--print-soname", library).strip()))
+    extension = Path(shutil.copy(BUILD / "python/lechwe/_native.abi3.so", package))
+    bundle(package, [package / "bin/lechwe", library, extension])
 
+    info.mkdir()
     (info / "METADATA").write_text(metadata())
     (info / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: lechwe\nRoot-Is-Purelib: false\nTag: {WHEEL_TAG}\n"

@@ -61,9 +61,14 @@ def _from_pandas(frame: Any) -> Any:
 
 def _pandas_array(pyarrow: Any, column: Any) -> Any:
     array = pyarrow.array(column, from_pandas=True)
-    if column.dtype == object and (
-        pyarrow.types.is_date(array.type) or pyarrow.types.is_timestamp(array.type)
-    ):
+    if column.dtype != object:
+        return array
+    if pyarrow.types.is_decimal128(array.type):
+        # pyarrow gives just the digits that these values need, and later ones would not fit.
+        return array.cast(pyarrow.decimal128(18 if array.type.precision <= 9 else 38, array.type.scale))
+    if getattr(array.type, "extension_name", None) == "arrow.uuid":
+        return pyarrow.array(map(simplify, array.to_pylist()))
+    if pyarrow.types.is_date(array.type) or pyarrow.types.is_timestamp(array.type):
         # pyarrow goes by the first of the objects, and would drop the others' hours or nanoseconds.
         if set(map(type, column.dropna())) <= {date}:
             return array
@@ -81,8 +86,22 @@ def _wide_integers(pyarrow: Any, name: object, column: Any) -> Any:
         raise InvalidError(f"column {name!r} has a number of over 38 digits: convert it to text") from error
 
 
+def _is_column(data: object) -> bool:
+    kinds = [("pandas", "Series"), ("polars", "Series"), ("pyarrow", "Array"), ("pyarrow", "ChunkedArray")]
+    return any(_is_instance(data, *kind) for kind in kinds)
+
+
+def plain_keys(keys: Any) -> Any:
+    """A column's values as a list, or anything else as it is."""
+    if not _is_column(keys):
+        return keys
+    return keys.to_pylist() if hasattr(keys, "to_pylist") else keys.to_list()
+
+
 def stream_of(data: Any) -> object | None:
     """The capsule of an Arrow stream, or None if `data` is nothing of the kind."""
+    if _is_column(data):
+        raise TypeError(f"rows come as dicts or as a frame, not as one {type(data).__name__}")
     if _is_instance(data, "pandas", "DataFrame"):
         data = _from_pandas(data)
     elif _is_instance(data, "polars", "LazyFrame"):

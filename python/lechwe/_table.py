@@ -9,7 +9,7 @@ from typing import Any, Literal
 from lechwe import _native
 from lechwe._conditions import Where, parse_where
 from lechwe._errors import InvalidError
-from lechwe._frames import ArrowStream, stream_of
+from lechwe._frames import ArrowStream, plain_keys, stream_of
 from lechwe._outcomes import WriteError, WriteResult, add_outcome
 from lechwe._result import Column, Result
 from lechwe._values import Moment, ticks_of
@@ -94,6 +94,9 @@ class Table:
         """A row or None for each key, all from one snapshot."""
         if isinstance(keys, str | bytes | dict):
             raise TypeError("get_many takes several keys: put this one in a list, or use get")
+        keys = plain_keys(keys)
+        if hasattr(keys, "__arrow_c_stream__") and not isinstance(keys, Result):
+            raise TypeError(f"get_many takes one column or a list of keys, not a {type(keys).__name__}")
         ordered = [self._ordered(key) if isinstance(key, dict) else key for key in keys]
         return _native.get_many(self._handle, ordered, None if as_of is None else ticks_of(as_of))
 
@@ -172,7 +175,7 @@ class Table:
 
     def delete(self, keys: Any, *, ignore: bool = False, check: bool = True) -> WriteResult:
         """Takes a key, or keys, or rows. A key that is not there fails, or with `ignore` does nothing."""
-        return self._write(_DELETE_IGNORE if ignore else _DELETE, keys, check)
+        return self._write(_DELETE_IGNORE if ignore else _DELETE, plain_keys(keys), check)
 
     def _write(self, operation: int, rows: Any, check: bool) -> WriteResult:
         stream = None if type(rows) in (dict, list) else stream_of(rows)

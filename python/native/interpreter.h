@@ -115,6 +115,10 @@ auto Blocking(Work&& work) {
 
 // Valid while `text` lives.
 inline std::string_view TextOf(PyObject* text) {
+  if (!PyUnicode_Check(text)) {
+    PyErr_Format(PyExc_TypeError, "a name must be a str, not %R", text);
+    throw Raised{};
+  }
   Py_ssize_t size = 0;
   const char* start = PyUnicode_AsUTF8AndSize(text, &size);
   if (start == nullptr) throw Raised{};

@@ -145,6 +145,9 @@ std::string DescribeThisProcess() {
 
 // flock belongs to the open file, not to the process, so it also keeps out other openers in this process.
 // The file's text only tells who holds it: a full disk may leave it empty, and the lock is as good.
+// Closing would not do: a forked child has the descriptor too.
+void Unlock(PosixFile& file) { flock(file.descriptor(), LOCK_UN); }
+
 class PosixLock final : public FileLock {
  public:
   explicit PosixLock(std::unique_ptr<PosixFile> file) : file_(std::move(file)) {
@@ -152,7 +155,10 @@ class PosixLock final : public FileLock {
   }
   PosixLock(const PosixLock&) = delete;
   PosixLock& operator=(const PosixLock&) = delete;
-  ~PosixLock() override { std::ignore = file_->Truncate(0); }
+  ~PosixLock() override {
+    std::ignore = file_->Truncate(0);
+    Unlock(*file_);
+  }
 
   static std::string Holder(File& file) {
     const Result<Buffer> text = file.Read(0, 1024);
@@ -167,6 +173,9 @@ class PosixLock final : public FileLock {
 class PosixShare final : public FileLock {
  public:
   explicit PosixShare(std::unique_ptr<PosixFile> directory) : directory_(std::move(directory)) {}
+  PosixShare(const PosixShare&) = delete;
+  PosixShare& operator=(const PosixShare&) = delete;
+  ~PosixShare() override { Unlock(*directory_); }
 
  private:
   std::unique_ptr<PosixFile> directory_;
@@ -261,7 +270,7 @@ class PosixDisk final : public Disk {
       if (errno == EWOULDBLOCK) return true;
       return SystemFailure("lock", directory);
     }
-    flock(file->descriptor(), LOCK_UN);  // Closing would not do, if another thread has just forked.
+    Unlock(*file);
     return false;
   }
 

@@ -28,7 +28,8 @@ def people(opened):
 @pytest.fixture
 def visits(opened):
     opened.sql(
-        "CREATE TABLE visits (city STRING, n INT, v INT) PRIMARY KEY (city, n) DISTRIBUTED BY HASH (n) BUCKETS 3"
+        "CREATE TABLE visits (city STRING, n INT, v INT) PRIMARY KEY (city, n) "
+        "DISTRIBUTED BY HASH (n) BUCKETS 3"
     )
     table = opened.table("visits")
     table.insert((city, n, n * 10) for city in "cab" for n in range(4))

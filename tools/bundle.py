@@ -75,7 +75,7 @@ def use_system_terminfo(library: Path) -> None:
 
 
 def copy_libraries(binaries: list[Path], folder: Path) -> list[Path]:
-    """Rewrites `binaries` to load what they need from `folder`, and returns the originals of what is there."""
+    """Rewrites `binaries` to load what they need from `folder`. Returns the originals of what is there."""
     folder.mkdir(parents=True, exist_ok=True)
     places = {
         tool("patchelf", "--print-soname", path).strip(): path.parent
@@ -133,8 +133,8 @@ def copy_licences(libraries: list[Path], folder: Path) -> None:
         files = licence_files(package)
         if not files:
             print(
-                f"warning: the installer's cache has lost the licence of {name}; before you pass this package "
-                f"on, delete {TOOLCHAIN} and make it again",
+                f"warning: the installer's cache has lost the licence of {name}; before you pass this "
+                f"package on, delete {TOOLCHAIN} and make it again",
                 file=sys.stderr,
             )
         (folder / name).mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def as_nobody(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="", gname="")
+    return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def make_archive(stage: Path) -> Path:

@@ -82,7 +82,7 @@ class Database:
         return Timestamp(_native.now(self._handle))
 
     def close(self) -> None:
-        """Stops running statements, waits for other calls, and frees the directory. It may be called again."""
+        """Stops statements, waits for other calls, and frees the directory. It may be called again."""
         _native.close(self._handle)
 
     def __enter__(self) -> Database:

@@ -52,8 +52,8 @@ class Table:
 
     A key is the value of the one key column, a tuple of values in the key's order, or a dict of them.
 
-    Writes take a dict, a tuple of every column, an iterable of those, or anything Arrow. Rows fail one by one,
-    and the others are durable on return. If any failed, WriteError is raised, unless `check` is false.
+    Writes take a dict, a tuple of every column, an iterable of those, or anything Arrow. Rows fail one by
+    one, and the others are durable on return. If any failed, WriteError is raised, unless `check` is false.
     """
 
     def __init__(self, handle: _native.TableHandle, database: str, name: str) -> None:

@@ -18,7 +18,7 @@ _TICKS_PER_MICROSECOND = 4096
 
 @dataclass(frozen=True, order=True)
 class Timestamp:
-    """A moment in a database's history. It is finer than a datetime, so it falls exactly between two changes."""
+    """A moment in a database's history. Finer than a datetime, it can fall between any two changes."""
 
     ticks: int
 

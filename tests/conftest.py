@@ -3,6 +3,7 @@
 import importlib
 import os
 import subprocess
+import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,3 +71,14 @@ def opened(tmp_path):
     """A new database, open in this process through the Python package."""
     with importlib.import_module("lechwe").open(tmp_path / "db") as database:
         yield database
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """The archive of `./dev package`, unpacked in a folder whose name has a space."""
+    folder = tmp_path_factory.mktemp("the archive")
+    command = [ROOT / "dev", "package", "archive", "--output", folder]
+    made = subprocess.check_output(command, text=True).strip()
+    with tarfile.open(made) as contents:
+        contents.extractall(folder, filter="data")
+    return Path(made.removesuffix(".tar.gz"))

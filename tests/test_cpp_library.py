@@ -1,13 +1,10 @@
-"""The C++ library as a user's project finds it: installed, and then moved."""
+"""The C++ library as a user's project finds it: in the unpacked archive."""
 
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
 BARE = {"PATH": "/usr/bin:/bin"}
 PRINTED = """Inserted 3 orders
 Row 3 failed: A row already has this key
@@ -31,15 +28,8 @@ def run(*command, env=BARE, status=0):
     return result
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    run("cmake", "--install", ROOT / "build", "--prefix", folder / "first", env=os.environ)
-    return (folder / "first").rename(folder / "moved here")
-
-
 @pytest.mark.parametrize("compiler", ["pinned", "system"])
-def test_the_example_builds_and_runs(installed, compiler, tmp_path):
+def test_the_example_builds_and_runs(archive, compiler, tmp_path):
     path = shutil.which("g++", path=BARE["PATH"] if compiler == "system" else None)
     if path is None:
         pytest.skip("the system has no g++")
@@ -48,14 +38,14 @@ def test_the_example_builds_and_runs(installed, compiler, tmp_path):
         "CXX_COMPILER": path,
         "CXX_FLAGS": "-Wall -Wextra -Wpedantic -Werror",
         "MAKE_PROGRAM": shutil.which("ninja"),
-        "PREFIX_PATH": installed,
+        "PREFIX_PATH": archive,
     }
     options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
-    run(cmake, "-S", ROOT / "examples/cpp", "-B", tmp_path, "-GNinja", *options)
+    run(cmake, "-S", archive / "examples/cpp", "-B", tmp_path, "-GNinja", *options)
     run(cmake, "--build", tmp_path)
 
     db = tmp_path / "db"
     assert run(tmp_path / "orders", db).stdout == PRINTED
     assert "already exists" in run(tmp_path / "orders", db, status=1).stderr
     query = "SELECT count(*) FROM orders"
-    assert run(installed / "bin/lechwe", "sql", db, "--format", "tsv", "-e", query).stdout == "3\n"
+    assert run(archive / "bin/lechwe", "sql", db, "--format", "tsv", "-e", query).stdout == "3\n"

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pexpect
@@ -18,15 +17,6 @@ def output(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **{"env": BARE, **options})
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
-
-
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("the archive")
-    made = output(ROOT / "dev", "package", "archive", "--output", folder, env=os.environ).strip()
-    with tarfile.open(made) as contents:
-        contents.extractall(folder, filter="data")
-    return Path(made.removesuffix(".tar.gz"))
 
 
 @pytest.fixture(scope="module")
@@ -69,22 +59,6 @@ def test_the_archives_shell_uses_the_systems_terminals(archive, tmp_path):
     shell.sendline("SELECT 6 * 7;")
     shell.expect(" 42 ")
     shell.close()
-
-
-def test_a_program_builds_against_the_archive(archive, tmp_path):
-    configure = [
-        "cmake",
-        "-S",
-        archive / "examples/cpp",
-        "-B",
-        tmp_path,
-        "-GNinja",
-        f"-DCMAKE_PREFIX_PATH={archive}",
-    ]
-    output(*configure, env=os.environ)
-    output("cmake", "--build", tmp_path, env=os.environ)
-    [program] = (path for path in tmp_path.iterdir() if path.is_file() and os.access(path, os.X_OK))
-    assert output(program, tmp_path / "db")
 
 
 def test_the_wheel_runs_the_example_and_the_program(installed, tmp_path):

@@ -58,9 +58,12 @@ def needs_newer(binary: Path, family: str, newest: tuple[int, ...]) -> bool:
 def private_symbols(libraries: Iterable[Path]) -> set[str]:
     names = set()
     for library in libraries:
-        for line in tool("nm", "--dynamic", "--defined-only", "--with-symbol-versions", library).splitlines():
-            _, kind, name = line.split()
-            if kind != "A" and not SHARED_SYMBOL.fullmatch(name):  # The absolute ones name versions.
+        for line in tool("nm", "--dynamic", "--with-symbol-versions", library).splitlines():
+            kind, name = line.split()[-2:]
+            is_defined = kind not in "AUwv"  # The absolute ones name versions.
+            # Left as it is, an optional C++ function would be taken from the host's copy of the library.
+            is_optional = kind == "w" and name.startswith("_Z")
+            if (is_defined or is_optional) and not SHARED_SYMBOL.fullmatch(name):
                 names.add(name.partition("@")[0])
     return names
 

@@ -48,17 +48,32 @@ Imported Import(ArrowOwned<ArrowArrayStream> stream, const Type& type) {
   return imported;
 }
 
+std::vector<Value> ExportableValues(Rng& rng, const Type& type) {
+  const auto [least, greatest] = Type{TypeKind::kDecimal, kMaxDecimalPrecision}.Limits();
+  std::vector<Value> values = RandomValues(rng, type.layout(), rng() % 300, true);
+  for (Value& value : values) {
+    if (auto* number = std::get_if<Int128>(&value)) *number = std::clamp(*number, least, greatest);
+  }
+  return values;
+}
+
 TEST(ArrowTest, EveryLayoutComesBackAsItLeft) {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     Rng rng(seed);
     const Type& type = kTypeOfEachLayout[seed % kTypeOfEachLayout.size()];
-    const std::vector<Value> first = RandomValues(rng, type.layout(), rng() % 300, true);
-    std::vector<Value> all = RandomValues(rng, type.layout(), rng() % 300, true);
+    const std::vector<Value> first = ExportableValues(rng, type);
+    std::vector<Value> all = ExportableValues(rng, type);
     const Imported imported = Import(StreamOf(type, {first, {}, all}), type);
     all.insert(all.begin(), first.begin(), first.end());
     EXPECT_TRUE(std::ranges::equal(imported.values, all, IsIdentical)) << seed;
     EXPECT_THAT(imported.faults, ElementsAre()) << seed;
   }
+}
+
+TEST(ArrowTest, ALargeIntOfMoreDigitsThanADecimalIsRefused) {
+  constexpr Type kLargeInt{TypeKind::kLargeInt};
+  EXPECT_THAT([&] { Import(StreamOf(kLargeInt, {{kLargeInt.Limits().second}}), kLargeInt); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("at most 38 digits")));
 }
 
 TEST(ArrowTest, BooleansAndNarrowDecimalsAreRecoded) {

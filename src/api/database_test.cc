@@ -83,6 +83,24 @@ TEST_F(DatabaseTest, ATableIsWhicheverHasItsName) {
   EXPECT_EQ(Text(row), "1,new,6");
 }
 
+TEST_F(DatabaseTest, BatchesAndResultsLastThroughAlter) {
+  const Table t = Create("(k INT PRIMARY KEY, v INT)");
+  const Timestamp first = t.Insert({{"k", 0}, {"v", 1}});
+  Rows scan = t.Scan();
+  WriteBatch batch = t.NewBatch();
+  batch.Upsert().SetAll({0, 2});
+  db_.Sql("ALTER TABLE t ADD COLUMN note STRING DEFAULT 'new' AFTER k");
+  db_.Sql("ALTER TABLE t MODIFY COLUMN v BIGINT");
+  db_.Sql("ALTER TABLE t RENAME COLUMN v TO w");
+  t.Write(batch).Check();
+  EXPECT_EQ(Read(std::move(scan)), Lines{"0,1"});
+  EXPECT_EQ(Text(t.Get(0, first)), "0,new,1");
+  EXPECT_EQ(Read(t.Diff(first, db_.Now(), {.where = {Col("w") == 2}})), Lines{"0,new,2,updated"});
+  db_.Sql("ALTER TABLE t DROP COLUMN w");
+  EXPECT_ERROR(kInvalid, "no longer has a column 'v'", t.Write(batch.Upsert().SetAll({0, 3})));
+  EXPECT_EQ(ReadAll(t), Lines{"0,new"});
+}
+
 TEST_F(DatabaseTest, AReaderSeesWhatCameBeforeIt) {
   const Table t = Create("(k INT PRIMARY KEY, v INT)");
   const Timestamp first = t.Insert({{"k", 0}, {"v", 1}});
@@ -108,6 +126,7 @@ TEST_F(DatabaseTest, ARunningScanKeepsItsSnapshot) {
   for (Rows& rows : results) ASSERT_TRUE(rows.Next(row));
   Fill(t, 2 * kRows, 2);
   t.Compact();
+  db_.Sql("VACUUM");
   db_.Sql("DROP TABLE t");
   for (Rows& rows : results) {
     int sum = 1;

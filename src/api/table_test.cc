@@ -174,6 +174,26 @@ TEST_F(TableTest, ADuplicateKeyTableOnlyAdds) {
   EXPECT_ERROR(kInvalid, "no key to order by", Create("(v INT)", "heap").Scan({.ordered = true}));
 }
 
+TEST_F(TableTest, UpsertsAggregateAndUpdatesReplace) {
+  const Table t = Create("(k INT, total BIGINT SUM, least INT MIN) AGGREGATE KEY (k)");
+  for (const int value : {5, 3, 4}) t.Upsert({{"k", nullptr}, {"total", value}, {"least", value}});
+  EXPECT_EQ(Text(t.Get(nullptr)), "NULL,12,3");
+  t.Flush();
+  t.Update({{"k", nullptr}, {"least", 9}});
+  t.Upsert({{"k", nullptr}, {"total", 1}});
+  EXPECT_EQ(ReadAll(t), Lines{"NULL,13,9"});
+}
+
+TEST_F(TableTest, GeneratedKeysAreReported) {
+  const Table t = Create("(id BIGINT NOT NULL AUTO_INCREMENT, v INT) PRIMARY KEY (id)");
+  t.Insert({{"v", 0}});
+  WriteBatch batch = t.NewBatch();
+  batch.Insert().Set("v", 1).Insert().Set("v", 2);
+  const int64_t first = t.Write(batch).first_generated.value();
+  EXPECT_EQ(Read(t.Scan({.columns = {"v"}, .lower = {first}, .upper = {first + 2}, .ordered = true})),
+            (Lines{"1", "2"}));
+}
+
 TEST_F(TableTest, ATimeOutsideTheHistoryIsAnError) {
   const Table t = People();
   const Timestamp now = db_.Now();

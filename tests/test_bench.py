@@ -38,6 +38,35 @@ def test_files_of_every_shape_load_alike(tmp_path):
     assert printed.endswith("All answers agree.\n")
 
 
+def run_keyed(options, folder):
+    """Through ./dev, which installs RocksDB and builds a program for each engine."""
+    command = [BENCH.parent / "dev", "bench", "kv", *options.split(), f"--folder={folder}"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.endswith("All answers agree.\n")
+    return result.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "figure", "count"),
+    [
+        ("cpp --rows=2000 --ycsb-rows=500 --seconds=0.02", "| Over RocksDB | Over SQLite | Over DuckDB |", 2),
+        ("python --rows=2000 --ycsb-rows=500", "| ≥ 1", 2),
+        ("ssb --scale=0.01", "\n| Q", 14),
+        ("commits --commits=200 --idle=0.1", "| ≤ 1.2", 2),
+    ],
+    ids=["cpp", "python", "ssb", "commits"],
+)
+def test_each_keyed_part_gives_figures_and_right_answers(tmp_path, options, figure, count):
+    assert run_keyed(f"--parts {options}", tmp_path).count(figure) == count
+
+
+def test_one_keyed_workload_runs_alone(tmp_path):
+    options = "--parts cpp --engines lechwe --shapes ycsb --workloads scan --ycsb-rows=500 --seconds=0.02"
+    lines = [line for line in run_keyed(options, tmp_path).splitlines() if line.startswith("| ")]
+    assert [line.split()[1] for line in lines] == ["Thousands", "Load", "Scan", "On"]
+
+
 def test_comparison_allows_only_ties_and_rounded_averages():
     query = "SELECT k, name, mean FROM t ORDER BY k DESC"
     expected = Answer(["k", "name", "mean"], [(Decimal("2.0"), "a", 1 / 3), (1, "b", None), (1, "c", 0.5)])

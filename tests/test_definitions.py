@@ -1,6 +1,7 @@
 """Definitions that change between processes, with files on disk and the real clock."""
 
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -50,6 +51,21 @@ def test_loads_merge_into_an_aggregate_table_and_number_their_rows(db):
             db.load(table, "-", input="k,total,last\n" + rows)
     assert db.rows("SELECT * FROM a ORDER BY k") == [("1", "9", "b"), ("2", "1", "c")]
     assert db.rows("SELECT total FROM s ORDER BY id") == [("2",), ("3",), ("4",), ("1",)]
+
+
+def test_bloom_filters_come_with_a_compaction_and_outlast_a_wider_type(db):
+    query = "SELECT k FROM t WHERE n = 7919"
+
+    def rows_tested():
+        return int(re.search(r"(\d+) tested", db.sql(f"EXPLAIN ANALYZE {query}").stdout)[1])
+
+    db.sql("CREATE TABLE t (k INT PRIMARY KEY, n INT)")
+    db.sql("INSERT INTO t SELECT k, k * 7919 % 200003 FROM range(200000) AS r(k); ALTER TABLE t FLUSH")
+    unfiltered = rows_tested()
+    db.sql("ALTER TABLE t SET ('bloom_filter_columns' = 'n'); ALTER TABLE t COMPACT")
+    assert rows_tested() < unfiltered / 3
+    for wider in ("BIGINT", "DECIMAL(30, 2)"):
+        assert db.rows(f"ALTER TABLE t MODIFY COLUMN n {wider}; {query}") == [("1",)]
 
 
 def test_a_view_is_exported_like_a_table(db, tmp_path):

@@ -66,7 +66,8 @@ Status Compactor::RunFull(const TableCore& core, std::span<const std::string> pa
   for (size_t number = 0; number < table->tablets().size(); ++number) {
     if (!named.empty() && !std::ranges::binary_search(named, number / table->definition().buckets)) continue;
     const TabletVersion& version = *TRY(table->tablets()[number]->version());
-    for (std::vector<LiveSegment>& inputs : ChooseFullCompaction(version)) {
+    auto groups = TRY(ChooseFullCompaction(table->definition().schema, version));
+    for (std::vector<LiveSegment>& inputs : groups) {
       TRY(Run({table, number, std::move(inputs), CompactionScore(version)}, {}));
     }
   }

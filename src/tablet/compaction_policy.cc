@@ -124,6 +124,16 @@ Result<std::vector<LiveSegment>> ChooseOverlapping(const TabletVersion& version,
   return chosen;
 }
 
+// True of a file from before an ALTER that asked for them.
+Result<bool> LacksBloomFilters(const Schema& schema, const SegmentFile& file) {
+  for (const ColumnId id : schema.bloom_columns) {
+    const std::vector<StoredColumn>& columns = TRY(file.Open())->footer().columns;
+    const auto stored = std::ranges::find(columns, id, &StoredColumn::id);
+    if (stored == columns.end() || !stored->filters) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 uint64_t PlainBytes(const SegmentFile& file) {
@@ -156,11 +166,14 @@ Result<std::vector<LiveSegment>> ChooseCompaction(const Schema& schema, const Ta
   return chosen.size() >= 2 ? chosen : ChooseMostlyDead(version, occasion);
 }
 
-std::vector<std::vector<LiveSegment>> ChooseFullCompaction(const TabletVersion& version) {
+Result<std::vector<std::vector<LiveSegment>>> ChooseFullCompaction(const Schema& schema,
+                                                                   const TabletVersion& version) {
   std::vector<std::vector<LiveSegment>> groups;
   for (std::span rest(version.segments); !rest.empty();) {
     const std::span group = rest.first(CountWithinLimits(rest));
-    if (group.size() > 1 || group.front().live) groups.emplace_back(std::from_range, group);
+    if (group.size() > 1 || group.front().live || TRY(LacksBloomFilters(schema, *group.front().file))) {
+      groups.emplace_back(std::from_range, group);
+    }
     rest = rest.subspan(group.size());
   }
   return groups;

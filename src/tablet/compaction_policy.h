@@ -33,7 +33,8 @@ Result<std::vector<LiveSegment>> ChooseCompaction(const Schema& schema, const Ta
 
 // All the segments, cut into as few compactions as their limits allow. Those that would gain nothing are left
 // out.
-std::vector<std::vector<LiveSegment>> ChooseFullCompaction(const TabletVersion& version);
+Result<std::vector<std::vector<LiveSegment>>> ChooseFullCompaction(const Schema& schema,
+                                                                   const TabletVersion& version);
 
 // As in StarRocks: about how many files a compaction would have to merge.
 double CompactionScore(const TabletVersion& version);

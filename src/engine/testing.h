@@ -143,6 +143,23 @@ inline TableDefinition NotesTable(std::string name) {
 
 inline Row Note(int id, std::string note) { return {Int128{id}, std::move(note)}; }
 
+// Lets a test with one thread do something in the middle of a call.
+class InterruptingClock final : public Clock {
+ public:
+  explicit InterruptingClock(Clock& clock) : clock_(clock) {}
+
+  int64_t NowMicros() override { return clock_.NowMicros(); }
+  int64_t SteadyMicros() override {
+    if (interruption) std::exchange(interruption, nullptr)();
+    return clock_.SteadyMicros();
+  }
+
+  std::function<void()> interruption;  // Runs once.
+
+ private:
+  Clock& clock_;
+};
+
 // Every file under `folder`.
 inline std::vector<Path> FilesUnder(Disk& disk, const Path& folder) {
   std::vector<Path> files;

@@ -5,7 +5,7 @@
 
 #include "base/time_units.h"
 #include "catalog/alteration.h"
-#include "engine/testing_model.h"
+#include "engine/testing_random_table.h"
 
 namespace lechwe {
 
@@ -20,7 +20,7 @@ class Workload {
       : machine_(machine),
         rng_(seed),
         span_(span),
-        definition_(RandomTable(seed)),
+        definition_(RandomTable(rng_, static_cast<KeyModel>(seed % 4), span)),
         model_(ModelOf(definition_)) {
     options_.cache_bytes = OneIn(3) ? 0 : 1 << 26;
     options_.load_buffer_bytes = OneIn(3) ? 1 : 1 << 26;
@@ -34,7 +34,7 @@ class Workload {
   const std::string& diary() const { return diary_; }
 
   Status Open() {
-    database_ = TRY(Database::Open(machine_.get(), "db", options_));
+    database_ = TRY(Database::Open(environment_, "db", options_));
     if (database_->PinTable(kDefaultDatabase, "t")) return {};
     return database_->CreateTable(kDefaultDatabase, definition_);
   }
@@ -179,11 +179,7 @@ class Workload {
   }
 
  private:
-  static constexpr int64_t kHistorySeconds = 100;
   static constexpr int64_t kReaderMinutes = 29;  // A writer waits for no slower one.
-  static constexpr ColumnId kId = 1;
-  static constexpr ColumnId kTag = 2;
-  static constexpr ColumnId kSerial = 3;
 
   struct Moment {
     Timestamp time;
@@ -201,48 +197,6 @@ class Workload {
   bool OneIn(uint64_t count) { return rng_() % count == 0; }
   void Tell(std::string_view event) { diary_ += std::format("{}; ", event); }
   std::shared_ptr<const Table> Present() const { return Must(database_->PinTable(kDefaultDatabase, "t")); }
-
-  TableDefinition RandomTable(uint64_t seed) {
-    TableDefinition table{.name = "t",
-                          .properties = {{"history_max_age_sec", std::to_string(kHistorySeconds)}}};
-    Schema& schema = table.schema;
-    schema.model = static_cast<KeyModel>(seed % 4);
-    const auto add = [&](ColumnSchema column, MergeRule rule) {
-      if (schema.model == KeyModel::kAggregate) column.merge_rule = rule;
-      column.name = std::format("c{}", schema.columns.size() + 1);
-      schema.AddColumn(column);
-    };
-    const Type text{TypeKind::kVarchar, 0, 0, 100};
-    add({.type = {TypeKind::kInt}, .nullable = false}, MergeRule::kReplace);
-    add({.type = text, .nullable = schema.model != KeyModel::kPrimary}, MergeRule::kReplace);
-    add({.type = {TypeKind::kBigInt}, .nullable = false}, MergeRule::kReplace);
-    add({.type = {TypeKind::kInt}}, MergeRule::kSum);
-    add({.type = text}, MergeRule::kReplaceIfNotNull);
-    add({.type = {TypeKind::kSmallInt},
-         .nullable = false,
-         .default_kind = DefaultKind::kValue,
-         .default_value = Int128{7}},
-        MergeRule::kMax);
-    add({.type = {TypeKind::kDouble}}, MergeRule::kMin);
-    schema.key = {kId, kTag};
-    if (OneIn(3))
-      schema.order_by = schema.model == KeyModel::kAggregate ? std::vector{kTag, kId} : std::vector{kSerial};
-    if (OneIn(3)) schema.bloom_columns = {kTag};
-    if (OneIn(2)) {
-      table.hash_columns = {OneIn(2) ? kId : kTag};
-      table.buckets = 2;
-    }
-    if (OneIn(2)) {
-      table.partition_columns = {kId};
-      table.partitions = {{.name = "low", .upper = {Int128{span_ / 2}}},
-                          {.name = "high", .lower = {Int128{span_ / 2}}}};
-    }
-    return table;
-  }
-
-  static TableModel ModelOf(const TableDefinition& table) {
-    return {table.schema, table.schema.has_unique_key() ? table.schema.key : std::vector{kSerial}};
-  }
 
   Value RandomValue(const ColumnSchema& column) {
     if (column.id == kId) return Int128{rng_() % span_};
@@ -304,16 +258,35 @@ class Workload {
       case 0:
       case 1:
       case 2: return Flush();
-      case 3: Tell("compact"); return database_->Compact(kDefaultDatabase, "t");
+      case 3: return is_compacting_ ? Flush() : Compact();
       case 4: Tell("vacuum"); return database_->Vacuum();
       case 5:
       case 6:
         MoveClock();
         Tell("maintain");
-        return database_->Maintain();
+        return is_compacting_ ? database_->Vacuum() : database_->Maintain();
       case 7: return OneIn(5) ? Truncate() : Alter();
       default: return Write();
     }
+  }
+
+  // Other steps come between the choice of its inputs and its publish. A compaction first reads the steady
+  // clock just after that choice, and holds no lock of the table then.
+  Status Compact() {
+    TRY(Flush());
+    Tell("compact");
+    Status meanwhile;
+    is_compacting_ = true;
+    clock_.interruption = [&] {
+      for (size_t steps = rng_() % 6; steps > 0 && meanwhile; --steps) {
+        meanwhile = OneIn(2) ? SimpleStep() : OneIn(2) ? Rewrite(OneIn(2)) : LoadSome(false);
+      }
+    };
+    const Status compacted = database_->Compact(kDefaultDatabase, "t");
+    clock_.interruption = nullptr;
+    is_compacting_ = false;
+    Tell("compacted");
+    return meanwhile ? compacted : meanwhile;
   }
 
   void MoveClock() {
@@ -479,6 +452,8 @@ class Workload {
   }
 
   SimulatedEnvironment& machine_;
+  InterruptingClock clock_{machine_.clock()};
+  const Environment environment_{clock_, machine_.get().executor, machine_.get().random, machine_.disk()};
   Rng rng_;
   const int span_;
   const TableDefinition definition_;
@@ -492,6 +467,7 @@ class Workload {
   int64_t serial_ = 0;
   uint64_t definitions_ = 0;   // How often the table's has been changed.
   int64_t latest_micros_ = 0;  // That the wall clock showed before it was last moved.
+  bool is_compacting_ = false;
   std::string diary_;
 };
 

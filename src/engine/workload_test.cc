@@ -49,7 +49,7 @@ class WorkloadTest : public testing::Test {
 };
 
 TEST_F(WorkloadTest, FewKeysAgreeWithTheModel) {
-  for (uint64_t seed = 0; seed < 12 && !HasFailure(); ++seed) Run(FirstSeed() + seed, 12, 150);
+  for (uint64_t seed = 0; seed < 24 && !HasFailure(); ++seed) Run(FirstSeed() + seed, 12, 150);
 }
 
 // Only a search has time for segments of several pages.

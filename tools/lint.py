@@ -40,7 +40,8 @@ def run(tool: str, options: list[str], files: list[Path]) -> bool:
 @functools.cache
 def direct_includes(file: Path) -> list[Path]:
     names = re.findall(r'^\s*#\s*include\s+"(.+?)"', file.read_text(), re.MULTILINE)
-    return [path for name in names for path in (file.parent / name, Path("src", name)) if path.is_file()]
+    paths = (Path(folder, name) for name in names for folder in (file.parent, "src", "include"))
+    return [path for path in paths if path.is_file()]
 
 
 def with_includes(source: Path) -> list[Path]:
@@ -63,6 +64,8 @@ def clang_flags(gcc_command: str) -> list[str]:
     for word in words:
         if word == "-isystem":
             flags.append(word + next(words))
+        elif word == f"-I{ROOT}/include":
+            flags.append("-Iinclude")
         elif word.startswith(("-D", "-std=", "-W", "-m")) and word != "-Werror":
             flags.append(word)
     return [*flags, "-Wno-unknown-warning-option", "-Wno-missing-designated-field-initializers"]

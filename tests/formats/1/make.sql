@@ -14,7 +14,10 @@ FROM range(900);
 CREATE DATABASE other;
 CREATE TABLE other.events (kind VARCHAR(8), n INT) DUPLICATE KEY (kind);
 -- Reopened here.
-INSERT INTO every (id, l) VALUES (3, 'replaced'), (500, 'é'), (1000, 'new');
+INSERT INTO every VALUES
+  (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'none', 'replaced', NULL, NULL, NULL),
+  (500, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'none', 'é', NULL, NULL, NULL),
+  (1000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'none', 'new', NULL, NULL, NULL);
 INSERT INTO other.events VALUES ('b', 1);
 INSERT INTO other.events VALUES ('a', 2);
 INSERT INTO other.events VALUES (NULL, 3);

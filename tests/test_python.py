@@ -308,7 +308,6 @@ def test_history(opened, people):
     zoned = changed.to_datetime().astimezone(timezone(timedelta(hours=9)))
     for moment in (changed, zoned, changed.to_datetime().replace(tzinfo=None)):
         assert everything(people, columns="age", as_of=moment) == [(37,), (None,), (7,)]
-    assert opened.sql("SELECT sum(age) FROM people FOR TIMESTAMP AS OF ?", [changed]).fetchall() == [(44,)]
     assert people.diff(before, columns="id", ordered=True).fetchall() == [
         (1, "updated"),
         (2, "deleted"),
@@ -320,3 +319,9 @@ def test_history(opened, people):
     for moment in (datetime(1960, 1, 1), datetime(2001, 1, 1), datetime(2100, 1, 1)):
         with pytest.raises(lechwe.InvalidError):
             people.get(1, as_of=moment)
+
+
+def test_history_in_sql(opened, people):
+    changed = people.update({"id": 1, "age": 37}).time
+    people.delete(3)
+    assert opened.sql("SELECT sum(age) FROM people FOR TIMESTAMP AS OF ?", [changed]).fetchall() == [(44,)]

@@ -93,7 +93,16 @@ Status CheckPartitionColumns(const TableDefinition& table) {
   if (table.has_lists() && table.partition_columns.empty()) {
     return Fail(ErrorKind::kInvalid, "List partitions need at least one partition column");
   }
-  for (const ColumnId id : table.partition_columns) TRY(CheckPartitionType(table, table.schema.column(id)));
+  for (const ColumnId id : table.partition_columns) {
+    const ColumnSchema& column = table.schema.column(id);
+    TRY(CheckPartitionType(table, column));
+    const bool is_unique =
+        column.default_kind == DefaultKind::kAutoIncrement || column.default_kind == DefaultKind::kUuid;
+    if (is_unique && table.partitioning == Partitioning::kByValue) {
+      return Fail(ErrorKind::kInvalid, "Column '{}' is generated, and would make a partition for every row",
+                  column.name);
+    }
+  }
   return {};
 }
 

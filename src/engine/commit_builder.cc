@@ -9,6 +9,7 @@ void CommitBuilder::Put(const Row& row) {
   std::string& outcomes = outcomes_[row.tablet];
   unindexed_.emplace_back(row.key, &outcomes, outcomes.size());
   Outcome{row.key, row.bytes}.AppendTo(outcomes);
+  bytes_ += row.key.size() + row.bytes.size();
 }
 
 Result<bool> CommitBuilder::Find(const Row& row, Buffer* found) {
@@ -22,7 +23,7 @@ Result<bool> CommitBuilder::Find(const Row& row, Buffer* found) {
 }
 
 Result<bool> CommitBuilder::Insert(const Row& row) {
-  if (!row.key.empty() && TRY(Find(row, nullptr))) return true;
+  if (table_.definition().schema.has_unique_key() && TRY(Find(row, nullptr))) return true;
   Put(row);
   return false;
 }

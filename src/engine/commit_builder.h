@@ -17,11 +17,14 @@ class CommitBuilder {
  public:
   struct Row {
     uint32_t tablet;         // Its number.
-    std::string_view key;    // Encoded, or empty without a unique key. It outlives the builder.
+    std::string_view key;    // Encoded; ignored without a unique key. It outlives the builder.
     std::string_view bytes;  // Packed.
   };
 
   explicit CommitBuilder(const Table& table) : table_(table) {}
+
+  // Of the outcomes so far. They are whole rows, so a small change can have a large one.
+  uint64_t bytes() const { return bytes_; }
 
   // Replaces any row with its key, and reads nothing.
   void Put(const Row& row);
@@ -49,6 +52,7 @@ class CommitBuilder {
   // Changes are indexed only when a later one needs to read.
   std::vector<Change> unindexed_;
   std::unordered_map<std::string_view, Change> latest_;
+  uint64_t bytes_ = 0;
   Buffer old_row_;
   Buffer new_row_;
 };

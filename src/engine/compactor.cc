@@ -32,7 +32,8 @@ Result<Compactor::Job> Compactor::ChooseJob(bool is_closing) {
       if (const auto known = examined_.find(id); known == examined_.end() || known->second != state) {
         const TabletVersion& version = *TRY(tablet->version());
         // A damaged file must not keep the other tablets from their turn. Reads and `lechwe check` report it.
-        auto inputs = ChooseCompaction(table->definition().schema, version, occasion).value_or({});
+        auto inputs =
+            ChooseCompaction(table->definition().schema, version, occasion, file_bytes_).value_or({});
         if (!inputs.empty()) {
           const double score = CompactionScore(version);
           if (score > best.score) best = {table, static_cast<size_t>(number), std::move(inputs), score};

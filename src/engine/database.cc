@@ -91,19 +91,22 @@ Result<LoadSummary> Database::Rewrite(std::string_view database, std::string_vie
                                       const LoadOptions& options, const std::function<Status(Load&)>& fill) {
   TRY(maintenance_->MakeRoom());
   std::shared_ptr<const Table> pinned = TRY(PinTable(database, table));
-  const std::shared_ptr<TableCore> core = pinned->core();
-  const bool has_keys = pinned->definition().schema.has_unique_key();
-  if (has_keys && !options.overwrites) {
+  if (pinned->definition().schema.has_unique_key() && !options.overwrites) {
     const auto load = TRY(StartLoad(*journal_, {.table = pinned, .read_time = pinned->time()}, options,
                                     options_.load_buffer_bytes));
     TRY(fill(*load));
-    Result<LoadSummary> summary = load->Commit();
-    if (summary || summary.error().kind != ErrorKind::kBusy) return summary;
+    // After an ALTER or a swap, `fill` may have read other columns than the load's, or another table.
+    if (&TRY(PinTable(database, table))->shape() == &pinned->shape()) {
+      Result<LoadSummary> summary = load->Commit();
+      if (summary || summary.error().kind != ErrorKind::kBusy) return summary;
+    }
+    pinned = TRY(PinTable(database, table));
   }
 
+  const std::shared_ptr<TableCore> core = pinned->core();
   const std::scoped_lock writing(core->writing);
   std::unique_lock publishing(core->publishing, std::defer_lock);
-  if (!has_keys) {
+  if (!pinned->definition().schema.has_unique_key()) {
     // Rows without a key are known by their places, so they must have some, and keep them.
     publishing.lock();
     TRY(FlushTable(*journal_, *core));

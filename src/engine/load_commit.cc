@@ -8,6 +8,7 @@
 #include "engine/commit_builder.h"
 #include "engine/redefine.h"
 #include "engine/revise.h"
+#include "engine/row_changes.h"
 #include "engine/staged_load.h"
 #include "lake/object_names.h"
 #include "tablet/deletions.h"
@@ -34,19 +35,22 @@ class RowApplier {
         is_blind_(!schema_.has_unique_key() || OnlyReplaces(rules_)),
         builder_(table) {}
 
-  Result<LoadSummary> ApplyAll() {
+  // Nothing if the rows that it merges with are too large for the log.
+  Result<std::optional<LoadSummary>> ApplyAll() {
     for (const auto& [tablet, batches] : load_.removed_keys.held()) {
       for (const RowBatch& batch : batches) TRY(Remove(tablet, batch));
     }
     for (const auto& [tablet, batches] : load_.added.held()) {
       for (const RowBatch& batch : batches) TRY(Add(tablet, batch));
     }
-    return summary_;
+    return IsFull() ? std::nullopt : std::optional(summary_);
   }
 
   CommitBuilder& builder() { return builder_; }
 
  private:
+  bool IsFull() const { return builder_.bytes() > kMaxWriteBytes; }
+
   Result<uint32_t> NumberOf(Id tablet) const {
     const std::optional<uint32_t> number = table_.shape().NumberOf(tablet);
     if (!number) return FailAsDropped(table_);
@@ -77,7 +81,7 @@ class RowApplier {
                              ? &keys_.emplace_back(table_.shape().key_encoder.EncodeRows(batch))
                              : nullptr;
     summary_.loaded += rows.size();
-    for (size_t i = 0; i < rows.size(); ++i) {
+    for (size_t i = 0; i < rows.size() && !IsFull(); ++i) {
       const CommitBuilder::Row row{number, keys != nullptr ? keys->At<std::string_view>(i) : "",
                                    rows.At<std::string_view>(i)};
       if (keys != nullptr) TRY(CheckUnchanged(row));
@@ -260,7 +264,8 @@ Result<std::optional<LoadSummary>> CommitInLog(Journal& journal, const LoadConte
     // Files say which columns they have, and packed rows do not.
     if (table->shape().layout != load.routing.shape().layout) return std::nullopt;
     RowApplier applier(*table, load);
-    const LoadSummary summary = TRY(applier.ApplyAll());
+    const std::optional<LoadSummary> summary = TRY(applier.ApplyAll());
+    if (!summary) return std::nullopt;
     const std::optional<Journal::Ticket> ticket = TRY(std::move(applier.builder()).Enqueue(journal));
     if (!ticket) continue;
     writing.unlock();

@@ -13,6 +13,23 @@
 namespace lechwe {
 namespace {
 
+// For the whole rows that a write makes, with the cells that it does not give.
+constexpr uint64_t kMaxWholeRowBytes = 8 * kMaxWriteBytes;
+
+std::unexpected<Error> FailAsTooLarge() {
+  return Fail(ErrorKind::kInvalid, "The whole rows of a write may take at most {} MiB. Write fewer at a time",
+              kMaxWholeRowBytes >> 20);
+}
+
+// Of a row that is all defaults.
+uint64_t DefaultRowBytes(const RowLayout& layout) {
+  uint64_t bytes = layout.fixed_size();
+  for (const ColumnSchema& column : layout.schema().columns) {
+    if (const auto* text = std::get_if<std::string>(&column.default_value)) bytes += text->size();
+  }
+  return bytes;
+}
+
 Error ColumnError(const ColumnSchema& column, std::string_view reason) {
   return {ErrorKind::kInvalid, std::format("Column '{}': {}", column.name, reason)};
 }
@@ -65,6 +82,7 @@ class PreparedChanges {
       } else {
         outcome.errors.emplace_back(row, applied.error());
       }
+      if (builder.bytes() > kMaxWholeRowBytes) return FailAsTooLarge();
     }
     return {};
   }
@@ -165,6 +183,8 @@ Result<WriteOutcome> WriteRows(Journal& journal, std::string_view database, std:
   // Each further round follows a change of the table's definition.
   while (true) {
     const std::shared_ptr<const Table> table = TRY(journal.present().PinTable(database, table_name));
+    if (changes.operations.size() * DefaultRowBytes(*table->shape().layout) > kMaxWholeRowBytes)
+      return FailAsTooLarge();
     WriteOutcome outcome{.first_serial = TRY(CompleteChanges(journal.environment(), *table, changes))};
     PreparedChanges prepared(table->shape(), changes, table->core()->writes++);
     if (const std::vector<uint32_t> homeless =

@@ -11,7 +11,6 @@ namespace lechwe {
 namespace {
 
 constexpr uint32_t kNowhere = UINT32_MAX;
-constexpr uint64_t kTagBytes = sizeof(Timestamp) + sizeof(uint32_t);  // A row's birth and number.
 
 Status CheckNotStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) return Fail(ErrorKind::kCancelled, "The database was closed");
@@ -76,16 +75,17 @@ RowSource Compaction::StreamLiveRows(size_t input, const std::stop_token& stop) 
 
 Status Compaction::WriteLiveRows(const std::stop_token& stop) {
   std::vector<SortedMerge::Stream> streams;
-  uint64_t bytes = 1;
+  uint64_t bytes = 0;
   for (const auto [position, input] : std::views::enumerate(inputs_)) {
     streams.emplace_back("", StreamLiveRows(position, stop));
-    bytes += (CeilDiv(PlainBytes(*input.file), input.file->ref().rows) + kTagBytes) * input.live_rows;
+    bytes += MergeBytes(*input.file) * input.live_rows / input.file->ref().rows;
   }
   const std::vector<ColumnId>& sort_key = schema_.sort_key();
   SortedMerge merge(sort_key.empty() ? std::nullopt : std::optional(KeyEncoder(schema_, sort_key)),
                     std::move(streams));
   // Equal shares, with room for a wrong estimate, so that the last output is no sliver.
-  const uint64_t share = bytes <= file_bytes_ ? file_bytes_ : bytes / CeilDiv(bytes, file_bytes_) * 33 / 32;
+  const uint64_t share =
+      bytes <= file_bytes_ ? 2 * file_bytes_ : bytes / CeilDiv(bytes, file_bytes_) * 33 / 32;
   while (true) {
     std::vector<RowBatch> slice = TRY(merge.Next(share));
     if (slice.empty()) return {};

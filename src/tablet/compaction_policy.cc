@@ -24,7 +24,7 @@ constexpr uint64_t kAssumedCompression = 4;
 
 std::vector<uint64_t> SizesOf(const TabletVersion& version) {
   std::vector<uint64_t> sizes;
-  for (const LiveSegment& segment : version.segments) sizes.push_back(PlainBytes(*segment.file));
+  for (const LiveSegment& segment : version.segments) sizes.push_back(MergeBytes(*segment.file));
   return sizes;
 }
 
@@ -43,9 +43,9 @@ size_t CountWithinLimits(std::span<const LiveSegment> segments) {
   return count;
 }
 
-std::vector<LiveSegment> ChooseSmall(const TabletVersion& version, Occasion occasion) {
+std::vector<LiveSegment> ChooseSmall(const TabletVersion& version, uint64_t max_bytes) {
   const bool is_at_rest = version.metadata.commit_time <= version.metadata.history_floor;
-  const uint64_t max_bytes = occasion == Occasion::kIdle ? kSegmentBytes : kSmallMergeBytes;
+
   const std::vector<uint64_t> sizes = SizesOf(version);
   const size_t count =
       std::max(CountSmallFiles(sizes, 8, max_bytes), is_at_rest ? CountSmallFiles(sizes, 2) : 0);
@@ -143,6 +143,10 @@ uint64_t PlainBytes(const SegmentFile& file) {
                   ref.footer.file_size);
 }
 
+uint64_t MergeBytes(const SegmentFile& file) {
+  return PlainBytes(file) + ((sizeof(Timestamp) + sizeof(uint32_t)) * file.ref().rows);
+}
+
 size_t CountSmallFiles(std::span<const uint64_t> sizes, size_t at_least, uint64_t max_bytes) {
   size_t count = 0;
   uint64_t total = 0;
@@ -155,8 +159,9 @@ size_t CountSmallFiles(std::span<const uint64_t> sizes, size_t at_least, uint64_
 }
 
 Result<std::vector<LiveSegment>> ChooseCompaction(const Schema& schema, const TabletVersion& version,
-                                                  Occasion occasion) {
-  std::vector<LiveSegment> chosen = ChooseSmall(version, occasion);
+                                                  Occasion occasion, uint64_t file_bytes) {
+  std::vector<LiveSegment> chosen =
+      ChooseSmall(version, occasion == Occasion::kIdle ? file_bytes : kSmallMergeBytes);
   // Merging makes key ranges disjoint only where rows are stored in key order.
   if (chosen.empty() && occasion != Occasion::kClosing && schema.has_unique_key() &&
       schema.sort_key() == schema.key) {

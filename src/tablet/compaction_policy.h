@@ -14,6 +14,8 @@ namespace lechwe {
 inline constexpr uint64_t kSmallMergeBytes = 32 << 20;
 
 uint64_t PlainBytes(const SegmentFile& file);
+// With the birth and the number that a compaction adds to each row.
+uint64_t MergeBytes(const SegmentFile& file);
 
 // How many of the newest files to merge, given all their sizes, oldest first; zero if fewer than `at_least`.
 // A file takes part unless it is much larger than all the newer ones together. So n small changes leave
@@ -27,9 +29,11 @@ enum class Occasion : uint8_t {
   kClosing,  // Only what takes a moment.
 };
 
-// The segments that most need a compaction, in the version's order. Empty if none does.
+// The segments that most need a compaction, in the version's order. Empty if none does. `file_bytes`, at
+// least kSmallMergeBytes, is what it will put in one output: a merge of small files must make one, or it
+// would be chosen again.
 Result<std::vector<LiveSegment>> ChooseCompaction(const Schema& schema, const TabletVersion& version,
-                                                  Occasion occasion);
+                                                  Occasion occasion, uint64_t file_bytes);
 
 // All the segments, cut into as few compactions as their limits allow. Those that would gain nothing are left
 // out.

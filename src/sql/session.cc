@@ -23,7 +23,9 @@ Result<StatementSummary> Session::Execute(std::string_view statement, ResultSink
 
 Status Session::ReadParquet(const std::filesystem::path& file, ResultSink& sink) {
   queries_.BeginStatement();
-  return queries_.ReadParquet(file, sink);
+  Status read = queries_.ReadParquet(file, sink);
+  queries_.EndStatement();
+  return read;
 }
 
 }  // namespace lechwe

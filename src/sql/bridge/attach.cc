@@ -14,6 +14,8 @@
 #include "sql/bridge/catalog_entries.h"
 #include "sql/bridge/pushdown.h"
 #include "sql/bridge/scan.h"
+#include "sql/bridge/statement_reads.h"
+#include "sql/bridge/table_changes.h"
 
 namespace lechwe {
 namespace {
@@ -26,11 +28,6 @@ using duckdb::SchemaCatalogEntry;
 using duckdb::unique_ptr;
 
 constexpr const char* kCatalogType = "lechwe";
-
-struct DatabaseInfo final : duckdb::StorageExtensionInfo {
-  explicit DatabaseInfo(Database& database) : database(database) {}
-  Database& database;
-};
 
 // Begins when a statement first names a table, and so before its binder reads any statistics.
 class SnapshotTransaction final : public duckdb::Transaction {
@@ -57,11 +54,10 @@ class SnapshotTransaction final : public duckdb::Transaction {
 
 class SnapshotManager final : public duckdb::TransactionManager {
  public:
-  SnapshotManager(AttachedDatabase& attached, Database& database)
-      : TransactionManager(attached), database_(database) {}
+  using TransactionManager::TransactionManager;
 
   duckdb::Transaction& StartTransaction(ClientContext& context) override {
-    auto transaction = std::make_unique<SnapshotTransaction>(*this, context, database_.Pin());
+    auto transaction = std::make_unique<SnapshotTransaction>(*this, context, ReadsOf(context)->snapshot());
     const std::scoped_lock lock(mutex_);
     return *(open_[transaction.get()] = std::move(transaction));
   }
@@ -77,7 +73,6 @@ class SnapshotManager final : public duckdb::TransactionManager {
   void Checkpoint(ClientContext& /*context*/, bool /*force*/) override { RefuseChange(); }
 
  private:
-  Database& database_;
   std::mutex mutex_;
   std::map<const duckdb::Transaction*, std::unique_ptr<SnapshotTransaction>> open_;
 };
@@ -90,7 +85,7 @@ class ReadOnlyCatalog final : public duckdb::Catalog {
   std::string GetDefaultSchema() const override { return std::string(kDefaultDatabase); }
   std::string GetDBPath() override { return {}; }
   bool InMemory() override { return false; }
-  bool SupportsTimeTravel() const override { return true; }  // For the clause that names partitions.
+  bool SupportsTimeTravel() const override { return true; }  // See at_clause.h.
   void Initialize(bool /*load_builtin*/) override {}
 
   duckdb::optional_ptr<SchemaCatalogEntry> LookupSchema(duckdb::CatalogTransaction transaction,
@@ -149,20 +144,19 @@ class ReadOnlyCatalog final : public duckdb::Catalog {
 
 }  // namespace
 
-void AttachDatabase(duckdb::Connection& connection, Database& database) {
+void AttachDatabase(duckdb::Connection& connection) {
   using Info = duckdb::optional_ptr<duckdb::StorageExtensionInfo>;
   ClientContext& context = *connection.context;
   auto extension = duckdb::make_shared_ptr<duckdb::StorageExtension>();
-  extension->storage_info = duckdb::make_shared_ptr<DatabaseInfo>(database);
   extension->attach = [](Info /*info*/, ClientContext& /*context*/, AttachedDatabase& attached,
                          const std::string& /*name*/, duckdb::AttachInfo& /*attach*/,
                          duckdb::AttachOptions& /*options*/) -> unique_ptr<duckdb::Catalog> {
     return duckdb::make_uniq<ReadOnlyCatalog>(attached);
   };
   extension->create_transaction_manager =
-      [](Info info, AttachedDatabase& attached,
+      [](Info /*info*/, AttachedDatabase& attached,
          duckdb::Catalog& /*catalog*/) -> unique_ptr<duckdb::TransactionManager> {
-    return duckdb::make_uniq<SnapshotManager>(attached, dynamic_cast<DatabaseInfo&>(*info).database);
+    return duckdb::make_uniq<SnapshotManager>(attached);
   };
   duckdb::StorageExtension::Register(duckdb::DBConfig::GetConfig(context), kCatalogType,
                                      std::move(extension));
@@ -171,6 +165,8 @@ void AttachDatabase(duckdb::Connection& connection, Database& database) {
   // A copied plan finds the function again by name. It has no binder, so no query can call it.
   duckdb::CreateTableFunctionInfo function(ScanFunction());
   context.RegisterFunction(function);
+  duckdb::CreateTableFunctionInfo changes(ChangesFunction());
+  context.RegisterFunction(changes);
 
   const auto attached =
       connection.Query(std::format("ATTACH '' AS {} (TYPE {}, READ_ONLY)", kCatalogName, kCatalogType));

@@ -5,15 +5,16 @@
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/parser/parsed_data/create_view_info.hpp>
-#include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/table_storage_info.hpp>
 #include <list>
 #include <map>
 
 #include "engine/views.h"
+#include "sql/bridge/at_clause.h"
 #include "sql/bridge/attach.h"
 #include "sql/bridge/duck_types.h"
 #include "sql/bridge/scan.h"
+#include "sql/bridge/statement_reads.h"
 #include "sql/bridge/statistics.h"
 #include "sql/bridge/vectors.h"
 #include "sql/dialect/views.h"
@@ -34,8 +35,9 @@ class TableEntry final : public duckdb::TableCatalogEntry {
              std::shared_ptr<const Table> table)
       : TableCatalogEntry(schema.catalog, schema, info), table_(std::move(table)) {}
 
-  duckdb::TableFunction GetScanFunction(ClientContext& /*context*/,
+  duckdb::TableFunction GetScanFunction(ClientContext& context,
                                         unique_ptr<duckdb::FunctionData>& data) override {
+    ReadsOf(context)->Note(*table_);
     data = duckdb::make_uniq<ScanBinding>(*this, table_);
     return ScanFunction();
   }
@@ -43,16 +45,7 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   duckdb::TableFunction GetScanFunction(ClientContext& context, unique_ptr<duckdb::FunctionData>& data,
                                         const duckdb::EntryLookupInfo& lookup) override {
     duckdb::TableFunction function = GetScanFunction(context, data);
-    const auto at = lookup.GetAtClause();
-    if (!at) return function;
-    if (at->Unit() != kPartitionAtUnit) {
-      throw duckdb::NotImplementedException("Reading a table's past is not supported yet");
-    }
-    std::vector<std::string> names;
-    for (const duckdb::Value& name : duckdb::ListValue::GetChildren(at->GetValue())) {
-      names.push_back(name.ToString());
-    }
-    data->Cast<ScanBinding>().partitions = OrThrow(FindPartitions(table_->definition(), names));
+    ApplyAtClause(context, lookup, data->Cast<ScanBinding>());
     return function;
   }
 
@@ -62,9 +55,11 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   }
   duckdb::TableStorageInfo GetStorageInfo(ClientContext& /*context*/) override { return {}; }
 
-  // There is no rowid. The column with no values lets count(*) read none.
+  // The column with no values lets count(*) read none.
   duckdb::virtual_column_map_t GetVirtualColumns() const override {
-    return {{duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN)}};
+    return {{duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN)},
+            {duckdb::VIRTUAL_COLUMN_START,
+             duckdb::TableColumn(std::string(kRowIdName), duckdb::LogicalType::HUGEINT)}};
   }
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override { return {}; }
 

@@ -52,7 +52,7 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
 // One thread's share of a scan: cuts the Scanner's batches into chunks without copying them.
 class ThreadScan final : public duckdb::LocalTableFunctionState {
  public:
-  // `outputs` has the position of each column to return; one past the schema stands for "no column".
+  // `outputs` has the position of each column to return; those past the schema are virtual columns.
   ThreadScan(const ScanBinding& binding, std::vector<size_t> outputs, std::vector<Predicate> predicates)
       : schema_(binding.table->definition().schema),
         top_bound_(binding.top_bound),
@@ -68,7 +68,7 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
     const size_t count = std::min<size_t>(STANDARD_VECTOR_SIZE, batch.rows - shown_rows_);
     auto column = batch.columns.begin();
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      if (outputs_[i] >= schema_.columns.size()) continue;
+      if (!IdAt(outputs_[i])) continue;
       auto& [values, codes] = *column++;
       if (codes.empty()) {
         ShowRows(values, shown_rows_, count, chunk.data[i]);
@@ -88,10 +88,15 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
   }
 
  private:
+  std::optional<ColumnId> IdAt(size_t position) const {
+    if (position < schema_.columns.size()) return schema_.columns[position].id;
+    return position == duckdb::VIRTUAL_COLUMN_START ? std::optional(kRowIdColumn) : std::nullopt;
+  }
+
   std::vector<ColumnId> StoredOutputs() const {
     std::vector<ColumnId> ids;
     for (const size_t position : outputs_) {
-      if (position < schema_.columns.size()) ids.push_back(schema_.columns[position].id);
+      if (const std::optional<ColumnId> id = IdAt(position)) ids.push_back(*id);
     }
     return ids;
   }
@@ -178,10 +183,11 @@ Lines DescribeRun(duckdb::TableFunctionDynamicToStringInput& input) {
 void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<duckdb::FunctionData> data,
                const duckdb::TableFunction& /*function*/) {
   const auto& binding = data->Cast<ScanBinding>();
-  const std::vector<size_t> partitions = binding.partitions.value_or({});
+  const duckdb::BoundAtClause at = binding.at_clause.value_or(duckdb::BoundAtClause("", duckdb::Value()));
   serializer.WriteProperty(100, "database", binding.entry.ParentSchema().name);
   serializer.WriteProperty(101, "table", binding.entry.name);
-  serializer.WriteProperty(102, "partitions", duckdb::vector<size_t>(partitions.begin(), partitions.end()));
+  serializer.WriteProperty(102, "unit", at.Unit());
+  serializer.WriteProperty(103, "at", at.GetValue());
 }
 
 unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer,
@@ -189,11 +195,13 @@ unique_ptr<duckdb::FunctionData> Deserialize(duckdb::Deserializer& deserializer,
   auto& context = deserializer.Get<ClientContext&>();
   const auto database = deserializer.ReadProperty<std::string>(100, "database");
   const auto table = deserializer.ReadProperty<std::string>(101, "table");
-  const auto partitions = deserializer.ReadProperty<duckdb::vector<size_t>>(102, "partitions");
+  const auto unit = deserializer.ReadProperty<std::string>(102, "unit");
+  duckdb::BoundAtClause at(unit, deserializer.ReadProperty<duckdb::Value>(103, "at"));
   unique_ptr<duckdb::FunctionData> data;
   duckdb::Catalog::GetEntry<duckdb::TableCatalogEntry>(context, kCatalogName, database, table)
-      .GetScanFunction(context, data);
-  if (!partitions.empty()) data->Cast<ScanBinding>().partitions.emplace(partitions.begin(), partitions.end());
+      .GetScanFunction(context, data,
+                       {duckdb::CatalogType::TABLE_ENTRY, table, unit.empty() ? nullptr : &at,
+                        duckdb::QueryErrorContext()});
   return data;
 }
 

@@ -2,6 +2,7 @@
 
 #include <duckdb.hpp>
 #include <duckdb/function/table_function.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -53,7 +54,8 @@ struct ScanBinding final : duckdb::TableFunctionData {
 
   duckdb::TableCatalogEntry& entry;
   std::shared_ptr<const Table> table;
-  std::optional<std::vector<size_t>> partitions;  // By ascending position; all if there is no list.
+  std::optional<std::vector<size_t>> partitions;   // By ascending position; all if there is no list.
+  std::optional<duckdb::BoundAtClause> at_clause;  // What chose those two.
   std::vector<std::shared_ptr<JoinKeys>> join_keys;
   std::optional<TopBound> top_bound;
   std::optional<std::string> planned_pruning;  // For EXPLAIN.

@@ -15,7 +15,7 @@ using duckdb::BaseStatistics;
 
 uint64_t DistinctCount(const Table& table, const TableSummary& summary, size_t position) {
   const Schema& schema = table.definition().schema;
-  if (schema.model == KeyModel::kPrimary && schema.key == std::vector{schema.columns[position].id}) {
+  if (schema.has_unique_key() && schema.key == std::vector{schema.columns[position].id}) {
     return summary.rows;
   }
   const ColumnSummary& column = summary.columns[position];

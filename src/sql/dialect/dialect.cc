@@ -7,6 +7,7 @@
 #include <duckdb/parser/parser.hpp>
 
 #include "schema/parse_value.h"
+#include "sql/bridge/attach.h"
 #include "sql/dialect/call.h"
 #include "sql/dialect/implicit_casts.h"
 #include "sql/dialect/kernels.h"
@@ -94,6 +95,9 @@ Error CauseOf(const duckdb::ErrorData& error) {
   // DuckDB would go on to suggest tables of its own.
   if (error.Type() == ExceptionType::CATALOG && Detail(error, "type") == "Table") {
     return {ErrorKind::kNotFound, std::format("table \"{}\" does not exist", name)};
+  }
+  if (message.contains("must appear in the GROUP BY") && message.contains(kRowIdName.substr(1))) {
+    return {ErrorKind::kInvalid, "SET cannot hold an aggregate: put it in a subquery"};
   }
   if (subtype == "NO_MATCHING_FUNCTION") {
     return {ErrorKind::kInvalid,

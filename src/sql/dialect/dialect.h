@@ -18,6 +18,8 @@ struct QueryContext {
   std::string database;  // What database() returns.
   const Parameters* parameters = nullptr;
   std::vector<TableMention>* mentions = nullptr;  // Receives them, if it is set.
+  duckdb::Connection* connection = nullptr;  // An idle one, to run subqueries that give a time to read at.
+  int64_t last_insert_id = 0;
 };
 
 // Translates one SELECT, WITH, VALUES or parenthesised query, for an instance that has the dialect

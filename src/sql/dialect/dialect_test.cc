@@ -213,6 +213,21 @@ TEST_F(DialectTest, PartitionsBecomeTheAtClause) {
   }
 }
 
+TEST_F(DialectTest, AnAliasEndsTheTime) {
+  for (const char* time :
+       {"'2024-01-01'", "TIMESTAMP '2024-01-01'", "current_timestamp", "-(1) * 2", "'1'::DATE",
+        "now() - INTERVAL 1 + 2 DAY - INTERVAL (3) hours", "CAST('1' AS DATE)"}) {
+    for (const char* alias : {"day", "AS day", "PARTITION (p) `day`"}) {
+      const auto statement =
+          Must(TranslateQuery(std::format("FROM t FOR TIMESTAMP AS OF {} {} WHERE a", time, alias), {}));
+      const auto& table =
+          statement->node->Cast<duckdb::SelectNode>().from_table->Cast<duckdb::BaseTableRef>();
+      EXPECT_EQ(table.alias, "day") << time;
+      EXPECT_TRUE(table.at_clause) << time;
+    }
+  }
+}
+
 std::string Repeated(std::string_view text, size_t times) {
   std::string repeated;
   while (times-- > 0) repeated += text;

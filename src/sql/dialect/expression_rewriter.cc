@@ -264,6 +264,8 @@ Parsed ExpressionRewriter::ExpandFunction(FunctionExpression& function) {
   const std::string& name = function.function_name;
   ParsedList& arguments = function.children;
   if (arguments.empty() && name == "database") return Literal(context_.database);
+  if (arguments.empty() && name == "last_insert_id")
+    return Literal(duckdb::Value::BIGINT(context_.last_insert_id));
   if (arguments.empty() && name == "version") return Literal(kMySqlVersion);
   if (arguments.size() == 3 && (name == "timestampadd" || name == "timestampdiff")) WordToText(arguments[0]);
   if (arguments.size() == 3 && (name == "time_slice" || name == "date_slice")) WordToText(arguments[2]);

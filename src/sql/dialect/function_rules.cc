@@ -5,6 +5,8 @@
 #include <numbers>
 
 #include "schema/type.h"
+#include "sql/bridge/statement_reads.h"
+#include "sql/bridge/vectors.h"
 #include "sql/dialect/call.h"
 #include "sql/dialect/date_text.h"
 
@@ -226,13 +228,17 @@ Bound StrToDate(Call& call) {
   return call.Convert(call.Run("_scan_datetime", call.TakeAll()), is_date ? Id::DATE : Id::TIMESTAMP);
 }
 
-// The statement's start, to the second unless an argument asks for decimal places.
+// The statement's start, to the second unless an argument asks for decimal places. Those come from the clock
+// that stamps writes, so that reading as of now(6) sees every earlier one.
 Bound Now(Call& call) {
   const std::optional<int64_t> places = call.size() == 0 ? 0 : IntegerConstant(call, 0);
   if (!places || *places < 0 || *places > 6) call.Reject(call.name() + " takes a precision from 0 to 6");
   int64_t step = kMicrosPerSecond;
   for (int64_t i = 0; i < *places; ++i) step /= 10;
-  const int64_t micros = duckdb::MetaTransaction::Get(call.context()).start_timestamp.value;
+  StatementReads* reads = *places > 0 ? ReadsOf(call.context()) : nullptr;
+  const int64_t micros = reads != nullptr
+                             ? OrThrow(reads->PresentMicros())
+                             : duckdb::MetaTransaction::Get(call.context()).start_timestamp.value;
   return Constant(Value::TIMESTAMP(duckdb::timestamp_t(micros / step * step)));
 }
 

@@ -42,7 +42,7 @@ struct Token {
 // optimizer hints). `source` must outlive the tokens.
 class Lexer {
  public:
-  explicit Lexer(std::string_view source) : source_(source) {}
+  explicit Lexer(std::string_view source, size_t start = 0) : source_(source), position_(start) {}
 
   // Gives kEnd once the source is used up. Errors name the line and column.
   Result<Token> Next();

@@ -13,9 +13,11 @@
 #include <duckdb/parser/tableref/list.hpp>
 #include <set>
 
-#include "sql/bridge/attach.h"
+#include "sql/bridge/at_clause.h"
+#include "sql/bridge/table_changes.h"
 #include "sql/dialect/call.h"
 #include "sql/dialect/expression_rewriter.h"
+#include "sql/dialect/history.h"
 #include "sql/dialect/query_limits.h"
 
 namespace lechwe {
@@ -111,6 +113,7 @@ class QueryRewriter {
       }
     } else if (node.type == QueryNodeType::RECURSIVE_CTE_NODE) {
       Node(*node.Cast<duckdb::RecursiveCTENode>().left, false);
+      ctes_.push_back(node.Cast<duckdb::RecursiveCTENode>().ctename);
       Node(*node.Cast<duckdb::RecursiveCTENode>().right, false);
     } else {
       RefuseAt({}, "this kind of query");
@@ -189,7 +192,6 @@ class QueryRewriter {
   }
 
   void BaseTable(duckdb::BaseTableRef& table, size_t index) {
-    if (table.at_clause) RefuseAt(table.query_location, "AT (...)");
     // DuckDB's would give our tables its own types.
     for (const std::string schema : {"information_schema", "pg_catalog"}) {
       if (EqualsIgnoreCase(table.schema_name, schema)) {
@@ -202,13 +204,26 @@ class QueryRewriter {
       const Token& first = query_.tokens[index];
       context_.mentions->push_back({table.schema_name, table.table_name, first.offset, first.end()});
     }
+    if (table.at_clause) {
+      if (table.at_clause->Unit() != kTimeAtUnit) RefuseAt(table.query_location, "AT (VERSION => ...)");
+      if (is_cte) throw duckdb::BinderException(table, "FOR TIMESTAMP AS OF must follow the name of a table");
+      RestoreSpelling(table.at_clause->ExpressionMutable(), query_);
+      RewriteTime(table.at_clause->ExpressionMutable(), expressions_, context_);
+    }
     const auto clause = query_.partitions.find(index);
     if (clause == query_.partitions.end() || is_cte) return;
     partitioned_.insert(index);
-    const duckdb::Value names =
-        duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, {clause->second.begin(), clause->second.end()});
+    Parsed names = duckdb::make_uniq<duckdb::ConstantExpression>(
+        duckdb::Value::LIST(duckdb::LogicalType::VARCHAR, {clause->second.begin(), clause->second.end()}));
+    if (!table.at_clause) {
+      table.at_clause = duckdb::make_uniq<duckdb::AtClause>(kPartitionAtUnit, std::move(names));
+      return;
+    }
+    ParsedList pair;
+    pair.push_back(std::move(table.at_clause->ExpressionMutable()));
+    pair.push_back(std::move(names));
     table.at_clause = duckdb::make_uniq<duckdb::AtClause>(
-        kPartitionAtUnit, duckdb::make_uniq<duckdb::ConstantExpression>(names));
+        kTimeAndPartitionAtUnit, duckdb::make_uniq<duckdb::FunctionExpression>("row", std::move(pair)));
   }
 
   void Join(duckdb::JoinRef& join, size_t index) {
@@ -240,6 +255,10 @@ class QueryRewriter {
 
   void TableFunction(Parsed& call) {
     RestoreSpelling(call, query_);
+    if (call->GetExpressionClass() == ExpressionClass::FUNCTION &&
+        call->Cast<duckdb::FunctionExpression>().function_name == kChangesFunctionName) {
+      return RewriteChanges(call->Cast<duckdb::FunctionExpression>(), expressions_, context_);
+    }
     ParsedExpressionIterator::EnumerateChildren(*call, [&](Parsed& argument) {
       const bool is_named = argument->GetExpressionType() == duckdb::ExpressionType::COMPARE_EQUAL;
       expressions_.Rewrite(is_named ? argument->Cast<duckdb::ComparisonExpression>().right : argument);

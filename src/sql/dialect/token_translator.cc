@@ -1,40 +1,16 @@
 #include "sql/dialect/token_translator.h"
 
 #include <algorithm>
+#include <duckdb/parser/parser.hpp>
 #include <utility>
 
+#include "sql/dialect/keywords.h"
 #include "sql/dialect/query_limits.h"
+#include "sql/dialect/table_clauses.h"
 #include "sql/dialect/type_translator.h"
 
 namespace lechwe {
 namespace {
-
-// Words that end a clause of a SELECT.
-constexpr std::string_view kClauseWords =
-    " select from where group having qualify window order limit union except intersect minus values ";
-// Words that an operand or a table follows, or another such word.
-constexpr std::string_view kLeadingWords =
-    " and or not xor is in between like ilike glob escape to when then else as on using by distinct all join"
-    " with recursive lateral collate over offset for ";
-constexpr std::string_view kJoinWords =
-    " join inner cross left right full natural positional asof semi anti ";
-// Keywords to DuckDB that StarRocks allows as names.
-constexpr std::string_view kSoftKeywords =
-    " analyse anti any asof asymmetric at authorization binary cast collation columns concurrently"
-    " constraint deferrable do end escape fetch foreign freeze generated glob ilike initially isnull"
-    " lambda map minus natural notnull offset only overlaps pivot placing positional qualify recursive"
-    " references returning semi similar some struct summarize symmetric tablesample unpack unpivot"
-    " variadic verbose window xor ";
-// Functions whose names DuckDB's parser refuses or rewrites.
-constexpr std::string_view kVerbatimFunctions =
-    " char current_date current_role current_time current_timestamp current_user date if ifnull coalesce"
-    " isnull like localtime localtimestamp time timestamp ";
-constexpr std::string_view kBareFunctions =
-    " current_date current_time current_timestamp localtime localtimestamp current_user current_role ";
-constexpr std::string_view kUnits =
-    " year quarter month week day hour minute second millisecond microsecond ";
-constexpr std::string_view kPluralUnits =
-    " years quarters months weeks days hours minutes seconds milliseconds microseconds ";
 
 enum class Opener : uint8_t { kBracket, kCast, kConvert, kGroupConcat, kDistinctOn, kCase, kInterval };
 enum class Clause : uint8_t { kSelectList, kFrom, kJoinCondition, kOther };
@@ -81,21 +57,23 @@ class TokenTranslator {
   }
 
   Result<TranslatedTokens> Translate() && {
-    while (true) {
-      out_.sql_offsets.resize(index_ + 1, out_.sql.size());
-      if (Peek().kind == TokenKind::kEnd) break;
-      TRY(Step());
-      if (scopes_.size() > kMaxNesting + 1) {
-        return Invalid(std::format("the query nests more than {} deep", kMaxNesting));
-      }
-      // Tokens that a step took after its first have no translation of their own.
-      out_.sql_offsets.resize(index_, out_.sql.size());
-    }
-    TRY(EndOperand());
+    TRY(TranslateUpTo(out_.tokens.size() - 1));
     return std::move(out_);
   }
 
  private:
+  Status TranslateUpTo(size_t end) {
+    while (true) {
+      // Tokens that a step took after its first have no translation of their own.
+      out_.sql_offsets.resize(index_ + 1, out_.sql.size());
+      if (index_ >= end) return EndOperand();
+      if (scopes_.size() > kMaxNesting + 1) {
+        return Invalid(std::format("the query nests more than {} deep", kMaxNesting));
+      }
+      TRY(Step());
+    }
+  }
+
   Status Step() {
     const Token& token = Peek();
     switch (token.kind) {
@@ -308,33 +286,47 @@ class TokenTranslator {
   Result<bool> TableClause() {
     const Token& word = Peek();
     const Token& next = Peek(1);
-    if (word.Is("for") && IsAmong(next, " timestamp system_time version ")) {
-      return Refuse(std::format("FOR {} AS OF", next.text));
-    }
+    if (word.Is("for") && next.Is("version")) return Refuse("FOR VERSION AS OF");
+    if (word.Is("for") && IsAmong(next, " timestamp system_time "))
+      return AsOf().transform([] { return true; });
     if (word.Is("temporary") && IsAmong(next, " partition partitions ")) return Refuse("TEMPORARY PARTITION");
     if (IsAmong(word, " tablet tablets replica sample ") &&
         (next.Is("(") || next.kind == TokenKind::kNumber) && !Back().Is("using")) {
       return Refuse(std::format("{}(...)", word.text));
     }
     if (word.Is("null") && next.Is("aware")) return Refuse("NULL AWARE LEFT ANTI JOIN");
-    if (!word.Is("partition") && !(word.Is("partitions") && CanStartOperand(next))) return false;
+    return Partitions();
+  }
 
+  Result<bool> Partitions() {
+    if (!Peek().Is("partition") && !(Peek().Is("partitions") && CanStartOperand(Peek(1)))) return false;
     std::vector<std::string>& names = out_.partitions[name_start_];
     if (!names.empty()) return Invalid("a table takes one PARTITION clause");
-    const bool has_parentheses = next.Is("(");
-    index_ += has_parentheses ? 1 : 0;
-    do {
-      ++index_;
-      if (!Peek().IsName() && Peek().kind != TokenKind::kString) {
-        return Invalid("expected the name of a partition");
-      }
-      names.push_back(Peek().value);
-      ++index_;
-    } while (Peek().Is(","));
-    if (Peek().Is("=")) return Refuse("PARTITION (column = value)");
-    if (has_parentheses && !Peek().Is(")")) return Invalid("expected ) after the names of partitions");
-    index_ += has_parentheses ? 1 : 0;
+    names = TRY(ReadPartitionNames(query_, out_.tokens, index_));
     return true;
+  }
+
+  // `FOR TIMESTAMP AS OF time [PARTITION ...] [[AS] alias]` becomes `AS alias AT (TIMESTAMP => time)`.
+  Status AsOf() {
+    if (!Peek(2).Is("as") || !Peek(3).Is("of")) return Invalid("expected FOR TIMESTAMP AS OF");
+    const size_t begin = index_ + 4;
+    const size_t end = index_ = EndOfTime(out_.tokens, begin);
+    if (end == begin) return Invalid("expected a time after AS OF");
+    TRY(Partitions());
+    const bool says_as = Peek().Is("as") && Peek(1).IsName();
+    if (says_as || (Peek().IsName() && !IsKeyword(Peek()) && !IsAmong(Peek(), kJoinWords) &&
+                    !IsAmong(Peek(), kTableWords))) {
+      index_ += says_as ? 1 : 0;
+      Write("AS");
+      TRY(Name());
+    }
+    const size_t next = std::exchange(index_, begin);
+    Open(Opener::kBracket);
+    TRY(Lead("AT (TIMESTAMP =>", 0));
+    TRY(TranslateUpTo(end));
+    if (scopes_.size() > 1) scopes_.pop_back();
+    index_ = std::max(index_, next);
+    return Operand(")", 0);
   }
 
   Status Symbol() {
@@ -457,6 +449,15 @@ class TokenTranslator {
 };
 
 }  // namespace
+
+bool IsAlwaysName(const Token& token) {
+  if (token.kind != TokenKind::kWord) return token.kind == TokenKind::kQuotedName && !token.value.empty();
+  using enum duckdb::KeywordCategory;
+  const duckdb::KeywordCategory category = duckdb::Parser::IsKeyword(token.value);
+  return (category == KEYWORD_NONE || category == KEYWORD_UNRESERVED) && !IsKeyword(token) &&
+         !IsAmong(token, kBareFunctions) && !IsAmong(token, kJoinWords) && !IsAmong(token, kTableWords) &&
+         !token.Is("dual");
+}
 
 size_t TranslatedTokens::IndexAtSqlOffset(size_t offset) const {
   return static_cast<size_t>(std::ranges::upper_bound(sql_offsets, offset) - sql_offsets.begin()) - 1;

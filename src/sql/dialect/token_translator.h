@@ -34,6 +34,9 @@ struct TranslatedTokens {
   size_t IndexAtQueryOffset(size_t offset) const;
 };
 
+// Whether no query takes the token for anything but a name. False for some that are names in most places.
+bool IsAlwaysName(const Token& token);
+
 // Both must outlive the result.
 Result<TranslatedTokens> TranslateTokens(const QueryText& query, const Parameters* parameters);
 

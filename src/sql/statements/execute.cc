@@ -7,6 +7,7 @@
 #include "sql/statements/define_table.h"
 #include "sql/statements/define_view.h"
 #include "sql/statements/excerpt.h"
+#include "sql/statements/select_by_key.h"
 
 namespace lechwe {
 namespace {
@@ -30,6 +31,7 @@ Outcome Create(const StatementContext& context, const syntax::NewTable& table, T
 }  // namespace
 
 Outcome Execute(const StatementContext& context, const syntax::Query& query) {
+  if (TRY(SelectByKey(context, query.text))) return {};
   return Done(context.queries.Run(Excerpt(context.source, query.text), context.sink));
 }
 

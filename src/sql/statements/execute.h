@@ -45,6 +45,10 @@ Outcome Execute(const StatementContext& context, const syntax::InsertValues& ins
 Outcome Execute(const StatementContext& context, const syntax::InsertQuery& insert);
 Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& create);
 
+// In change_rows.cc.
+Outcome Execute(const StatementContext& context, const syntax::Update& update);
+Outcome Execute(const StatementContext& context, const syntax::Delete& request);
+
 // In show.cc.
 Outcome Execute(const StatementContext& context, const syntax::Show& show);
 

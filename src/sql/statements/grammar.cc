@@ -50,6 +50,18 @@ Result<std::vector<syntax::Property>> Properties(TokenCursor& tokens) {
   return properties;
 }
 
+Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens) {
+  TRY(tokens.Refuse({"TEMPORARY PARTITION", "TEMPORARY PARTITIONS"}));
+  std::vector<std::string> names;
+  if (!tokens.AcceptAny({"PARTITION", "PARTITIONS"})) return names;
+  const bool listed = tokens.Accept("(");
+  do {
+    names.push_back(TRY(tokens.Name("a partition name")).text);
+  } while (listed && tokens.Accept(","));
+  if (listed) TRY(tokens.Expect(")"));
+  return names;
+}
+
 bool SeesQuery(const TokenCursor& tokens) {
   TokenCursor ahead = tokens;
   while (ahead.Sees("(")) ahead.Next();

@@ -17,6 +17,8 @@ Result<std::string> DatabaseName(TokenCursor& tokens);
 Result<syntax::TableName> TableName(TokenCursor& tokens, std::string_view database);
 // ("name" = "value", ...)
 Result<std::vector<syntax::Property>> Properties(TokenCursor& tokens);
+// [PARTITION p | PARTITION (p, q)]
+Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens);
 
 bool SeesQuery(const TokenCursor& tokens);
 // Passes over tokens up to the statement's end or, outside brackets, a closing bracket or the phrase `until`.
@@ -26,6 +28,9 @@ Result<syntax::Span> FinalQuery(TokenCursor& tokens);
 
 // Each of these starts after the words that name it.
 Result<syntax::Statement> CreateTable(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> Insert(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> Update(TokenCursor& tokens, std::string_view database, syntax::Span with);
+Result<syntax::Statement> Delete(TokenCursor& tokens, std::string_view database, syntax::Span with);
 Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query);

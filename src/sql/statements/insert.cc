@@ -6,68 +6,24 @@
 #include "sql/statements/define_table.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/execute.h"
-#include "sql/statements/store_rows.h"
+#include "sql/statements/inserter.h"
 #include "sql/statements/values_reader.h"
 
 namespace lechwe {
 namespace {
 
-std::unexpected<Error> FailAtRow(uint64_t row, const ColumnSchema& column, std::string_view reason) {
-  return Fail(ErrorKind::kInvalid, "{}: {}", DescribeCell(row, column), reason);
-}
-
-// Adds rows to a load, and stops at the first that it rejects.
-class Inserter {
- public:
-  static Result<Inserter> Start(std::unique_ptr<Load> load, std::vector<SourceColumn> sources) {
-    TRY(CheckSources(load->table().schema, sources));
-    return Inserter(std::move(load), std::move(sources));
-  }
-
-  const Load& load() const { return *load_; }
-  std::span<const SourceColumn> sources() const { return sources_; }
-
-  Status Add(const RowBatch& rows) {
-    RoutedRows routed = ConvertAndRoute(*load_, sources_, rows);
-    if (!routed.rejected.empty()) {
-      const RejectedRow& first = routed.rejected.front();
-      return FailAtRow(rows_ + first.row, load_->table().schema.columns[first.column], first.reason);
-    }
-    rows_ += rows.front().size();
-    return load_->Append(std::move(routed));
-  }
-
-  Outcome Commit(const QueryRunner& queries) {
-    TRY(queries.CheckCancelled());
-    return StatementSummary{TRY(load_->Commit()).loaded};
-  }
-
- private:
-  Inserter(std::unique_ptr<Load> load, std::vector<SourceColumn> sources)
-      : load_(std::move(load)), sources_(std::move(sources)) {}
-
-  std::unique_ptr<Load> load_;
-  std::vector<SourceColumn> sources_;
-  uint64_t rows_ = 0;
-};
-
-using StartInserter = std::function<Result<Inserter>(std::span<const ResultColumn>)>;
-
-// Stores a query's rows with the inserter that `start` makes for its columns.
-Outcome InsertResult(const StatementContext& context, syntax::Span query, const StartInserter& start) {
+// Passes a query's columns and rows to two functions.
+template <class OnBegin, class OnRows>
+Status RunInto(const StatementContext& context, syntax::Span query, OnBegin on_begin, OnRows on_rows) {
   struct Sink : ResultSink {
-    explicit Sink(const StartInserter& start) : start(start) {}
-    Status Begin(std::span<const ResultColumn> columns) override {
-      inserter = std::make_unique<Inserter>(TRY(start(columns)));
-      return {};
-    }
-    Status Write(const RowBatch& rows) override { return inserter->Add(rows); }
+    Sink(OnBegin& on_begin, OnRows& on_rows) : on_begin(on_begin), on_rows(on_rows) {}
+    Status Begin(std::span<const ResultColumn> columns) override { return on_begin(columns); }
+    Status Write(const RowBatch& rows) override { return on_rows(rows); }
 
-    const StartInserter& start;
-    std::unique_ptr<Inserter> inserter;
-  } sink(start);
-  TRY(context.queries.Run(Excerpt(context.source, query), sink));
-  return sink.inserter->Commit(context.queries);
+    OnBegin& on_begin;
+    OnRows& on_rows;
+  } sink(on_begin, on_rows);
+  return context.queries.Run(Excerpt(context.source, query), sink);
 }
 
 // The named columns with the table's own types, or all if none is named.
@@ -93,6 +49,111 @@ Status TakeResultTypes(std::span<const ResultColumn> columns, std::span<SourceCo
   return {};
 }
 
+// As in StarRocks, a list of columns makes a partial update only in a PRIMARY KEY table.
+bool IsPartial(const Schema& schema, syntax::InsertMode mode, std::span<const SourceColumn> targets) {
+  const auto is_numbered_anew = [&](ColumnId id) {
+    return schema.column(id).default_kind == DefaultKind::kAutoIncrement &&
+           !std::ranges::contains(targets, std::optional(schema.PositionOf(id)), &SourceColumn::position);
+  };
+  return schema.model == KeyModel::kPrimary && mode != syntax::InsertMode::kOverwrite &&
+         targets.size() < schema.columns.size() && std::ranges::none_of(schema.key, is_numbered_anew);
+}
+
+LoadOptions OptionsFor(const Schema& schema, const syntax::InsertTarget& target,
+                       std::span<const SourceColumn> targets) {
+  LoadOptions options{.partitions = target.partitions};
+  if (target.mode == syntax::InsertMode::kOverwrite) {
+    options.overwrites = true;
+  } else if (target.mode == syntax::InsertMode::kIgnore && schema.has_unique_key()) {
+    options.changed_columns.emplace();
+  } else if (IsPartial(schema, target.mode, targets)) {
+    std::vector<ColumnId>& changed = options.changed_columns.emplace();
+    for (const SourceColumn& column : targets) changed.push_back(schema.columns[*column.position].id);
+  }
+  return options;
+}
+
+// One INSERT. It starts as a plain load, which waits for nobody and never runs twice. If its rows turn out to
+// depend on the table's own, it starts again inside Database::Rewrite.
+class Insertion {
+ public:
+  Insertion(const StatementContext& context, const syntax::InsertTarget& target)
+      : context_(context), target_(target) {}
+
+  // `give` calls Begin, and then Add for all rows.
+  Outcome Run(const std::function<Status()>& give) {
+    const Status given = give();
+    if (!MustRestart()) {
+      TRY(Status(given));
+      TRY(context_.queries.CheckCancelled());
+      return Finish(TRY(plain_load_->Commit()));
+    }
+    plain_load_.reset();
+    const auto fill = [&](Load& load) -> Status {
+      context_.queries.EndStatement();
+      rewrite_ = &load;
+      TRY(give());
+      return context_.queries.CheckCancelled();
+    };
+    return Finish(
+        TRY(context_.database.Rewrite(target_.table.database, target_.table.table, options_, fill)));
+  }
+
+  // The rows fill the named columns, or all. They have the types of `columns`, or else the table's own.
+  Result<const Inserter*> Begin(std::span<const Located> names, std::span<const ResultColumn> columns = {}) {
+    const auto& [database, name] = target_.table;
+    std::shared_ptr<const Table> table = TRY(context_.database.PinTable(database, name));
+    const Schema& schema = table->definition().schema;
+    std::vector<SourceColumn> targets = TRY(FindTargets(context_.source, table->definition(), names));
+    if (!columns.empty()) TRY(TakeResultTypes(columns, targets));
+    if (rewrite_ == nullptr) {
+      table_ = table->shared_definition();
+      options_ = OptionsFor(schema, target_, targets);
+      copies_cells_ = IsPartial(schema, target_.mode, targets) && !MissingValues(schema, targets).empty();
+      TRY(StopToRestart());
+      plain_load_ = TRY(context_.database.BeginLoad(database, name, options_));
+    }
+    Load& load = rewrite_ != nullptr ? *rewrite_ : *plain_load_;
+    TRY(CheckSameColumns(load.table(), table->definition()));
+    if (load.table().id != table_->id) TRY(CheckSameColumns(load.table(), *table_));
+    return &inserter_.emplace(
+        TRY(Inserter::Start(load, std::move(targets), copies_cells_ ? std::move(table) : nullptr)));
+  }
+
+  Status Add(const RowBatch& rows) {
+    TRY(StopToRestart());
+    return inserter_->Add(rows);
+  }
+
+ private:
+  bool MustRestart() const {
+    if (rewrite_ != nullptr || !table_) return false;
+    const bool changes_rows = table_->schema.has_unique_key() || options_.overwrites;
+    return copies_cells_ || (changes_rows && context_.queries.reads().Includes(table_->id));
+  }
+
+  // Run does not report this error.
+  Status StopToRestart() const {
+    if (MustRestart()) return Fail(ErrorKind::kBusy, "the INSERT reads its own table");
+    return {};
+  }
+
+  StatementSummary Finish(const LoadSummary& load) const {
+    if (const auto serial = inserter_->first_serial()) context_.queries.set_last_insert_id(*serial);
+    return {load.loaded - (target_.mode == syntax::InsertMode::kIgnore ? load.replaced : 0)};
+  }
+
+  const StatementContext& context_;
+  const syntax::InsertTarget& target_;
+  // These three are from the first attempt.
+  std::shared_ptr<const TableDefinition> table_;
+  LoadOptions options_;
+  bool copies_cells_ = false;
+  std::unique_ptr<Load> plain_load_;
+  Load* rewrite_ = nullptr;
+  std::optional<Inserter> inserter_;
+};
+
 Result<std::vector<syntax::ColumnDefinition>> DefineColumns(const syntax::CreateTableAs& create,
                                                             std::span<const ResultColumn> columns) {
   const std::vector<Located>& names = create.column_names;
@@ -112,49 +173,58 @@ Result<std::vector<syntax::ColumnDefinition>> DefineColumns(const syntax::Create
   return definitions;
 }
 
+Outcome CreateAndFill(const StatementContext& context, const syntax::CreateTableAs& create) {
+  const syntax::TableName& name = create.table.name;
+  std::unique_ptr<Load> load;
+  std::optional<Inserter> inserter;
+  const auto begin = [&](std::span<const ResultColumn> columns) -> Status {
+    const std::vector<syntax::ColumnDefinition> definitions = TRY(DefineColumns(create, columns));
+    TableDefinition table = TRY(DefineTable(context.source, name.table, definitions, create.clauses));
+    std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table, {}));
+    load = TRY(context.database.BeginCreateAndLoad(name.database, std::move(table)));
+    inserter = TRY(Inserter::Start(*load, std::move(targets)));
+    return {};
+  };
+  TRY(RunInto(context, create.query, begin, [&](const RowBatch& rows) { return inserter->Add(rows); }));
+  TRY(context.queries.CheckCancelled());
+  return StatementSummary{TRY(load->Commit()).loaded};
+}
+
 }  // namespace
 
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert) {
-  const auto& [table, partitions, names] = insert.target;
-  std::unique_ptr<Load> load =
-      TRY(context.database.BeginLoad(table.database, table.table, {.partitions = partitions}));
-  std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
-  Inserter inserter = TRY(Inserter::Start(std::move(load), std::move(targets)));
-  ValuesReader reader(insert.rows, inserter.load(), inserter.sources(), context.queries);
-  while (!reader.done()) {
-    TRY(context.queries.CheckCancelled());
-    const RowBatch rows = TRY(reader.Read());
-    TRY(inserter.Add(rows));
-  }
-  return inserter.Commit(context.queries);
+  Insertion insertion(context, insert.target);
+  return insertion.Run([&]() -> Status {
+    const Inserter* inserter = TRY(insertion.Begin(insert.target.columns));
+    ValuesReader reader(insert.rows, inserter->load(), inserter->sources(), context.queries);
+    while (!reader.done()) {
+      TRY(context.queries.CheckCancelled());
+      const RowBatch rows = TRY(reader.Read());
+      TRY(insertion.Add(rows));
+    }
+    return {};
+  });
 }
 
 Outcome Execute(const StatementContext& context, const syntax::InsertQuery& insert) {
-  const syntax::InsertTarget& target = insert.target;
-  std::unique_ptr<Load> load = TRY(context.database.BeginLoad(target.table.database, target.table.table,
-                                                              {.partitions = target.partitions}));
-  return InsertResult(context, insert.query, [&](std::span<const ResultColumn> columns) -> Result<Inserter> {
-    std::vector<Located> names = target.columns;
+  Insertion insertion(context, insert.target);
+  const auto begin = [&](std::span<const ResultColumn> columns) -> Status {
+    std::vector<Located> names = insert.target.columns;
     if (insert.by_name) {
       for (const ResultColumn& column : columns) names.push_back({column.name, insert.query.begin});
     }
-    std::vector<SourceColumn> targets = TRY(FindTargets(context.source, load->table(), names));
-    TRY(TakeResultTypes(columns, targets));
-    return Inserter::Start(std::move(load), std::move(targets));
+    TRY(insertion.Begin(names, columns));
+    return {};
+  };
+  return insertion.Run([&] {
+    return RunInto(context, insert.query, begin, [&](const RowBatch& rows) { return insertion.Add(rows); });
   });
 }
 
 Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& create) {
   const syntax::TableName& name = create.table.name;
   if (create.table.if_not_exists && context.database.Pin()->FindTable(name.database, name.table)) return {};
-  Outcome outcome =
-      InsertResult(context, create.query, [&](std::span<const ResultColumn> columns) -> Result<Inserter> {
-        const std::vector<syntax::ColumnDefinition> definitions = TRY(DefineColumns(create, columns));
-        TableDefinition table = TRY(DefineTable(context.source, name.table, definitions, create.clauses));
-        std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table, {}));
-        return Inserter::Start(TRY(context.database.BeginCreateAndLoad(name.database, std::move(table))),
-                               std::move(targets));
-      });
+  Outcome outcome = CreateAndFill(context, create);
   // Another session may have made it meanwhile.
   if (!outcome && create.table.if_not_exists && outcome.error().kind == ErrorKind::kAlreadyExists) return {};
   return outcome;

@@ -18,11 +18,11 @@ using syntax::ViewMode;
 constexpr auto kUnbuiltStatements = std::to_array<std::string_view>({
     "ABORT", "ADD", "ADMIN", "ALTER DATABASE", "ALTER MATERIALIZED VIEW", "ALTER USER", "ALTER", "ANALYZE",
     "ATTACH", "BACKUP", "BEGIN", "CACHE SELECT", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
-    "DEALLOCATE", "DELETE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
+    "DEALLOCATE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
     "FORCE INSTALL", "GRANT", "HELP", "IMPORT", "INSTALL", "KILL", "LOAD", "LOCK", "MERGE", "PAUSE", "PIVOT",
     "PRAGMA", "PREPARE", "RECOVER", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
     "REVOKE", "ROLLBACK", "SAVEPOINT", "START TRANSACTION", "STOP", "SUBMIT TASK", "SUMMARIZE", "SYNC", "TABLE",
-    "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPDATE", "UPSERT"});
+    "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPSERT"});
 
 // What else CREATE and DROP apply to.
 constexpr auto kUnbuiltObjects = std::to_array<std::string_view>({
@@ -43,19 +43,21 @@ constexpr auto kFixedVariables = std::to_array<FixedVariable>({{"names", {"utf8m
                                                                {"autocommit", {"1", "on", "true"}},
                                                                {"time_zone", {"UTC", "+00:00", "Etc/UTC"}}});
 
-// Common table expressions may lead to a statement that is no query.
-Status RefuseWriteAfterWith(TokenCursor ahead) {
-  while (!ahead.AtEnd() && !ahead.Sees("SELECT")) {
+// Passes over common table expressions if they lead to a statement that is no query.
+syntax::Span WithBeforeChange(TokenCursor& tokens) {
+  if (!tokens.Sees("WITH")) return {};
+  for (TokenCursor ahead = tokens; !ahead.AtEnd() && !ahead.Sees("SELECT");) {
     if (!ahead.Next().Is("(")) continue;
     grammar::SkipBalanced(ahead, ")");
     ahead.Next();
-    TRY(ahead.Refuse({"INSERT", "UPDATE", "DELETE", "MERGE"}, "WITH ... "));
+    if (ahead.Sees("UPDATE") || ahead.Sees("DELETE") || ahead.Sees("INSERT") || ahead.Sees("MERGE")) {
+      return {std::exchange(tokens, ahead).Peek().offset, ahead.previous_end()};
+    }
   }
   return {};
 }
 
 Result<Statement> Query(TokenCursor& tokens) {
-  if (tokens.Sees("WITH")) TRY(RefuseWriteAfterWith(tokens));
   const syntax::Span query = grammar::SkipBalanced(tokens, "INTO");
   if (tokens.Accept("INTO OUTFILE")) return grammar::IntoOutfile(tokens, query);
   TRY(tokens.Refuse({"INTO"}, "SELECT "));
@@ -151,53 +153,20 @@ Result<Statement> Drop(TokenCursor& tokens, std::string_view database) {
   return drop;
 }
 
-// [PARTITION p | PARTITION (p, q)]
-Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens) {
-  TRY(tokens.Refuse({"TEMPORARY PARTITION", "TEMPORARY PARTITIONS"}));
-  std::vector<std::string> names;
-  if (!tokens.AcceptAny({"PARTITION", "PARTITIONS"})) return names;
-  const bool listed = tokens.Accept("(");
-  do {
-    names.push_back(TRY(tokens.Name("a partition name")).text);
-  } while (listed && tokens.Accept(","));
-  if (listed) TRY(tokens.Expect(")"));
-  return names;
-}
-
 Result<Statement> Truncate(TokenCursor& tokens, std::string_view database) {
   tokens.Accept("TABLE");
   syntax::TruncateTable truncate{.name = TRY(grammar::TableName(tokens, database))};
-  truncate.partitions = TRY(PartitionNames(tokens));
+  truncate.partitions = TRY(grammar::PartitionNames(tokens));
   return truncate;
 }
 
-Result<syntax::InsertTarget> InsertTarget(TokenCursor& tokens, std::string_view database) {
-  if (tokens.Sees("BLACKHOLE ( )")) return tokens.Unsupported("INSERT INTO BLACKHOLE()");
-  // A table may be named files.
-  if (TokenCursor ahead = tokens; ahead.Accept("FILES (") && ahead.Peek().kind == TokenKind::kString) {
-    return tokens.Unsupported("INSERT INTO FILES()");
-  }
-  syntax::InsertTarget target{.table = TRY(grammar::TableName(tokens, database))};
-  target.partitions = TRY(PartitionNames(tokens));
-  if (tokens.Sees("(") && !grammar::SeesQuery(tokens)) target.columns = TRY(tokens.NameList("a column name"));
-  return target;
-}
-
-Result<Statement> Insert(TokenCursor& tokens, std::string_view database) {
-  TRY(tokens.Refuse({"OVERWRITE", "IGNORE", "OR REPLACE", "OR IGNORE"}, "INSERT "));
-  TRY(tokens.Expect("INTO"));
-  syntax::InsertTarget target = TRY(InsertTarget(tokens, database));
-  const bool by_name = target.columns.empty() && tokens.Accept("BY NAME");
-  TRY(tokens.Refuse({"WITH LABEL", "PROPERTIES", "SET", "DEFAULT VALUES"}, "INSERT ... "));
-  if (!by_name && tokens.Accept("VALUES")) return syntax::InsertValues{std::move(target), tokens};
-  if (!grammar::SeesQuery(tokens)) return tokens.Expected("VALUES or a query");
-  const syntax::Span query = TRY(grammar::FinalQuery(tokens));
-  return syntax::InsertQuery{std::move(target), by_name, query};
-}
-
 Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {
+  const syntax::Span with = WithBeforeChange(tokens);
+  if (tokens.Accept("UPDATE")) return grammar::Update(tokens, database, with);
+  if (tokens.Accept("DELETE")) return grammar::Delete(tokens, database, with);
+  if (!with.empty()) TRY(tokens.Refuse({"INSERT", "MERGE"}, "WITH ... "));
   if (grammar::SeesQuery(tokens)) return Query(tokens);
-  if (tokens.Accept("INSERT")) return Insert(tokens, database);
+  if (tokens.Accept("INSERT")) return grammar::Insert(tokens, database);
   if (tokens.Accept("CREATE")) return Create(tokens, database);
   if (tokens.Accept("DROP")) return Drop(tokens, database);
   if (tokens.Accept("TRUNCATE")) return Truncate(tokens, database);

@@ -2,6 +2,7 @@
 
 #include <duckdb.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
+#include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/query_node/select_node.hpp>
 
 #include "sql/bridge/attach.h"
@@ -18,9 +19,14 @@ QueryEngine::QueryEngine(Database& database, SqlOptions options)
 
 QueryEngine::~QueryEngine() = default;
 
-std::unique_ptr<duckdb::Connection> QueryEngine::Connect() {
+std::unique_ptr<duckdb::Connection> QueryEngine::Connect(StatementReads& reads) {
   const std::scoped_lock lock(mutex_);
-  if (instance_) return std::make_unique<duckdb::Connection>(*instance_);
+  const auto connect = [&](duckdb::DuckDB& instance) {
+    auto connection = std::make_unique<duckdb::Connection>(instance);
+    ShareReads(*connection->context, reads);
+    return connection;
+  };
+  if (instance_) return connect(*instance_);
 
   duckdb::DBConfig config;
   if (options_.threads != 0) config.options.maximum_threads = options_.threads;
@@ -36,20 +42,20 @@ std::unique_ptr<duckdb::Connection> QueryEngine::Connect() {
   config.SetOptionByName("disable_database_invalidation", duckdb::Value::BOOLEAN(true));
 
   auto instance = std::make_unique<duckdb::DuckDB>(nullptr, &config);
-  auto connection = std::make_unique<duckdb::Connection>(*instance);
+  auto connection = connect(*instance);
   RegisterDialect(*connection);
-  AttachDatabase(*connection, database_);
+  AttachDatabase(*connection);
   instance_ = std::move(instance);
   return connection;
 }
 
-QueryRunner::QueryRunner(QueryEngine& engine) : engine_(engine) {}
+QueryRunner::QueryRunner(QueryEngine& engine) : engine_(engine), reads_(engine.database()) {}
 
 QueryRunner::~QueryRunner() = default;
 
 duckdb::Connection& QueryRunner::Connect() {
   if (!connection_) {
-    connection_ = engine_.Connect();
+    connection_ = engine_.Connect(reads_);
     interrupt_ = &connection_->context->interrupted;
   }
   if (connection_database_ != database_) {
@@ -57,6 +63,13 @@ duckdb::Connection& QueryRunner::Connect() {
     connection_database_ = database_;
   }
   return *connection_;
+}
+
+QueryContext QueryRunner::Context() {
+  return {.database = database_,
+          .parameters = &parameters_,
+          .connection = connection_.get(),
+          .last_insert_id = last_insert_id_};
 }
 
 template <class Work>
@@ -77,6 +90,7 @@ void QueryRunner::BeginStatement(Parameters parameters) {
 }
 
 void QueryRunner::EndStatement() {
+  reads_.Reset();
   if (!connection_ || connection_->IsAutoCommit()) return;
   // Directly, since a ROLLBACK statement could be cancelled.
   duckdb::TransactionContext& transaction = connection_->context->transaction;
@@ -95,8 +109,7 @@ Status QueryRunner::CheckCancelled() const {
 
 Status QueryRunner::Run(const QueryText& query, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    return StreamRows(*connection.context, TRY(TranslateQuery(query, {database_, &parameters_})), cancelled_,
-                      sink);
+    return StreamRows(*connection.context, TRY(TranslateQuery(query, Context())), cancelled_, sink);
   });
 }
 
@@ -108,9 +121,20 @@ Status QueryRunner::RunPart(const QueryText& query, ResultSink& sink) {
   return Run(query, sink);
 }
 
+Status QueryRunner::RunWithRowIds(const QueryText& query, std::vector<std::string> table, ResultSink& sink) {
+  return Guarded(query, [&](duckdb::Connection& connection) -> Status {
+    auto select = TRY(TranslateQuery(query, Context()));
+    table.emplace_back(kRowIdName);
+    auto& items = select->node->Cast<duckdb::SelectNode>().select_list;
+    items.insert(items.begin(), duckdb::make_uniq<duckdb::ColumnRefExpression>(
+                                    duckdb::vector<std::string>(table.begin(), table.end())));
+    return StreamRows(*connection.context, std::move(select), cancelled_, sink);
+  });
+}
+
 Status QueryRunner::RunOver(const Listing& from, const QueryText& query, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    auto select = TRY(TranslateQuery(query, {database_, &parameters_}));
+    auto select = TRY(TranslateQuery(query, Context()));
     if (select->node->type != duckdb::QueryNodeType::SELECT_NODE) {
       return Fail(ErrorKind::kInvalid, "SHOW takes only WHERE, ORDER BY and LIMIT");
     }
@@ -121,7 +145,7 @@ Status QueryRunner::RunOver(const Listing& from, const QueryText& query, ResultS
 
 Status QueryRunner::Explain(const QueryText& query, bool analyze, ResultSink& sink) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Status {
-    auto select = TRY(TranslateQuery(query, {database_, &parameters_}));
+    auto select = TRY(TranslateQuery(query, Context()));
     Listing plan;
     plan.columns = {{"Explain String", kTextType}};
     for (std::string& line : analyze ? DescribeRun(*connection.context, std::move(select), cancelled_)
@@ -152,8 +176,8 @@ Status QueryRunner::ReadParquet(const std::filesystem::path& file, ResultSink& s
 Result<uint64_t> QueryRunner::WriteParquet(const QueryText& query, const std::filesystem::path& file,
                                            const std::string& compression) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Result<uint64_t> {
-    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, {database_, &parameters_})), file,
-                         compression, cancelled_);
+    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, Context())), file, compression,
+                         cancelled_);
   });
 }
 

@@ -7,9 +7,11 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 #include "engine/database.h"
+#include "sql/bridge/statement_reads.h"
 #include "sql/dialect/parameters.h"
 #include "sql/dialect/query_text.h"
 #include "sql/statements/listing.h"
@@ -21,6 +23,8 @@ class Connection;
 }  // namespace duckdb
 
 namespace lechwe {
+
+struct QueryContext;
 
 struct SqlOptions {
   unsigned threads = 0;                // For one query; 0 is one for each core.
@@ -42,8 +46,8 @@ class QueryEngine {
   ~QueryEngine();
 
   Database& database() const { return database_; }
-  // Throws.
-  std::unique_ptr<duckdb::Connection> Connect();
+  // `reads` outlives the connection. Throws.
+  std::unique_ptr<duckdb::Connection> Connect(StatementReads& reads);
 
  private:
   Database& database_;
@@ -62,19 +66,24 @@ class QueryRunner {
 
   const std::string& database() const { return database_; }
   void Use(std::string database) { database_ = std::move(database); }
+  void set_last_insert_id(int64_t id) { last_insert_id_ = id; }
 
-  // These bracket each of the user's statements.
+  // These bracket each of the user's statements, whose queries share one snapshot. A query after EndStatement
+  // reads a new one.
   void BeginStatement(Parameters parameters = {});
   void EndStatement();
   const Parameters& parameters() const { return parameters_; }
+  StatementReads& reads() { return reads_; }
 
   // Safe from any thread and from a signal handler.
   void Cancel();
   Status CheckCancelled() const;
 
   Status Run(const QueryText& query, ResultSink& sink);
-  // The same, but all such queries up to EndStatement share one snapshot and one now().
+  // The same, but all such queries up to EndStatement share one now().
   Status RunPart(const QueryText& query, ResultSink& sink);
+  // Runs a plain SELECT, with one more column in front: the RowId of the table that it calls `table`.
+  Status RunWithRowIds(const QueryText& query, std::vector<std::string> table, ResultSink& sink);
   // Runs a plain SELECT over the rows of `from`, whatever its FROM clause names.
   Status RunOver(const Listing& from, const QueryText& query, ResultSink& sink);
 
@@ -93,10 +102,13 @@ class QueryRunner {
   template <class Work>
   auto Guarded(const QueryText& query, Work work);
   duckdb::Connection& Connect();
+  QueryContext Context();
 
   QueryEngine& engine_;
   std::string database_{kDefaultDatabase};
+  int64_t last_insert_id_ = 0;
   Parameters parameters_;
+  StatementReads reads_;
   std::unique_ptr<duckdb::Connection> connection_;
   std::string connection_database_;
   std::atomic<bool> cancelled_ = false;

@@ -79,8 +79,27 @@ class RowQueue {
 
 struct ThreadRows : duckdb::LocalSinkState {
   size_t unit = 0;
-  RowBatch rows;  // No columns until there are rows.
+  RowBatch rows;     // No columns until there are rows.
+  size_t taken = 0;  // Rows of the chunk at hand, which DuckDB offers again after a wait.
 };
+
+// Where the rows from `begin` on should be cut, so that a chunk of long values is never copied whole.
+size_t EndOfPiece(duckdb::DataChunk& chunk, size_t begin) {
+  size_t end = chunk.size();
+  for (duckdb::Vector& column : chunk.data) {
+    if (column.GetType().InternalType() != duckdb::PhysicalType::VARCHAR) continue;
+    duckdb::UnifiedVectorFormat values;
+    column.ToUnifiedFormat(chunk.size(), values);
+    const auto* strings = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(values);
+    size_t row = begin;
+    for (size_t bytes = 0; row < end && bytes < kBatchBytes; ++row) {
+      const size_t index = values.sel->get_index(row);
+      if (values.validity.RowIsValid(index)) bytes += strings[index].GetSize();
+    }
+    end = row;
+  }
+  return end;
+}
 
 class RowCollector : public duckdb::PhysicalResultCollector {
  public:
@@ -106,17 +125,21 @@ class RowCollector : public duckdb::PhysicalResultCollector {
   duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, duckdb::DataChunk& chunk,
                               duckdb::OperatorSinkInput& input) const override {
     auto& thread = input.local_state.Cast<ThreadRows>();
-    if (chunk.size() == 0) return duckdb::SinkResultType::NEED_MORE_INPUT;
-    if (thread.rows.empty()) {
-      Advance(thread);
-      if (numbered_) thread.unit = thread.partition_info.batch_index.GetIndex();
-      if (!queue_.Admit(thread.unit, input.interrupt_state)) return duckdb::SinkResultType::BLOCKED;
-      for (const ResultColumn& column : columns_) thread.rows.emplace_back(column.type.layout());
+    while (thread.taken < chunk.size()) {
+      if (thread.rows.empty()) {
+        Advance(thread);
+        if (numbered_) thread.unit = thread.partition_info.batch_index.GetIndex();
+        if (!queue_.Admit(thread.unit, input.interrupt_state)) return duckdb::SinkResultType::BLOCKED;
+        for (const ResultColumn& column : columns_) thread.rows.emplace_back(column.type.layout());
+      }
+      const size_t begin = std::exchange(thread.taken, EndOfPiece(chunk, thread.taken));
+      for (size_t index = 0; index < columns_.size(); ++index) {
+        duckdb::Vector piece(chunk.data[index], begin, thread.taken);
+        AppendVector(context.client, piece, thread.taken - begin, columns_[index].type, thread.rows[index]);
+      }
+      if (thread.rows.front().size() >= kBatchRows || MemoryBytes(thread.rows) >= kBatchBytes) Flush(thread);
     }
-    for (size_t index = 0; index < columns_.size(); ++index) {
-      AppendVector(context.client, chunk.data[index], chunk.size(), columns_[index].type, thread.rows[index]);
-    }
-    if (thread.rows.front().size() >= kBatchRows || MemoryBytes(thread.rows) >= kBatchBytes) Flush(thread);
+    thread.taken = 0;
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
 

@@ -172,11 +172,11 @@ Status CheckSources(const Schema& schema, std::span<const SourceColumn> sources)
   return {};
 }
 
-RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows) {
+RowBatch ConvertRows(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows,
+                     std::vector<RejectedRow>& rejected) {
   const Schema& schema = load.table().schema;
   const size_t count = rows.front().size();
   RowBatch batch = schema.EmptyBatch();
-  std::vector<RejectedRow> rejected;
   for (size_t source = 0; source < sources.size(); ++source) {
     const auto& [type, position] = sources[source];
     if (!position) continue;
@@ -185,8 +185,19 @@ RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sourc
     for (BadValue& value : bad) rejected.push_back({value.row, *position, std::move(value.reason)});
   }
   for (size_t position = 0; position < batch.size(); ++position) {
-    if (batch[position].size() < count) load.AppendDefaults(position, count, batch[position]);
+    if (batch[position].size() == count) continue;
+    if (schema.columns[position].is_optional()) {
+      load.AppendDefaults(position, count, batch[position]);
+    } else {
+      for (size_t row = 0; row < count; ++row) batch[position].AppendNull();
+    }
   }
+  return batch;
+}
+
+RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows) {
+  std::vector<RejectedRow> rejected;
+  RowBatch batch = ConvertRows(load, sources, rows, rejected);
   return RouteOthers(load, std::move(batch), std::move(rejected));
 }
 

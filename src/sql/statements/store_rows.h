@@ -34,9 +34,12 @@ struct SourceColumn {
 // Fails if the sources fill a column twice, or leave out one that has no default.
 Status CheckSources(const Schema& schema, std::span<const SourceColumn> sources);
 
-// Converts `rows` to the table's types, fills the other columns with their defaults, and routes the result.
-// Rows that do not convert are rejected like those that the load refuses. Requires sources that pass
-// CheckSources, at least one. Call it from many threads.
+// Converts `rows` to the table's types, and fills the other columns with their defaults, or NULL. Rows that
+// do not convert are added to `rejected`. Requires at least one source, and no two for a column.
+RowBatch ConvertRows(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows,
+                     std::vector<RejectedRow>& rejected);
+
+// ConvertRows, then RouteOthers. Call it from many threads.
 RoutedRows ConvertAndRoute(const Load& load, std::span<const SourceColumn> sources, const RowBatch& rows);
 
 // Routes the rows of `batch` that are not in `rejected`, which may be in any order and name a row twice. The

@@ -134,10 +134,13 @@ struct TruncateTable {
   std::vector<std::string> partitions;
 };
 
+enum class InsertMode : uint8_t { kUpsert, kIgnore, kOverwrite };
+
 struct InsertTarget {
   TableName table;
   std::vector<std::string> partitions;  // Those that rows may go to. Empty for all.
   std::vector<Located> columns;         // Empty for all, in the table's order.
+  InsertMode mode = InsertMode::kUpsert;
 };
 
 struct InsertQuery {
@@ -149,6 +152,33 @@ struct InsertQuery {
 struct InsertValues {
   InsertTarget target;
   TokenCursor rows;  // After VALUES. Rows are parsed as they are stored.
+};
+
+// The rows that an UPDATE or DELETE changes. Clauses that it lacks are empty.
+struct RowChoice {
+  Span with;
+  TableName table;
+  std::vector<std::string> partitions;
+  std::string alias;
+  Span joins;         // Between the table and SET, as MySQL writes them.
+  Span other_tables;  // After FROM or USING.
+  Span condition;
+
+  const std::string& name() const { return alias.empty() ? table.table : alias; }
+};
+
+struct Assignment {
+  Located column;
+  std::optional<Span> value;  // Nothing for DEFAULT.
+};
+
+struct Update {
+  RowChoice rows;
+  std::vector<Assignment> assignments;
+};
+
+struct Delete {
+  RowChoice rows;
 };
 
 enum class Subject : uint8_t {
@@ -196,9 +226,9 @@ struct Export {
   bool may_replace = false;
 };
 
-using Statement =
-    std::variant<Query, Explain, Use, Set, CreateDatabase, DropDatabase, CreateTable, CreateTableLike,
-                 CreateTableAs, DropTable, TruncateTable, InsertQuery, InsertValues, Show, Export, AlterTable,
-                 RenameTable, SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
+using Statement = std::variant<Query, Explain, Use, Set, CreateDatabase, DropDatabase, CreateTable,
+                               CreateTableLike, CreateTableAs, DropTable, TruncateTable, InsertQuery,
+                               InsertValues, Update, Delete, Show, Export, AlterTable, RenameTable,
+                               SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
 
 }  // namespace lechwe::syntax

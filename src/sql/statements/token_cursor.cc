@@ -13,7 +13,10 @@ std::unexpected<Error> FailAtOffset(ErrorKind kind, std::string_view source, siz
   return Fail(kind, "{} ({})", message, DescribePosition(source, offset));
 }
 
-TokenCursor::TokenCursor(std::string_view source) : source_(source), lexer_(source) { Advance(); }
+TokenCursor::TokenCursor(std::string_view source, size_t begin, size_t end)
+    : source_(source), lexer_(source.substr(0, end), begin) {
+  Advance();
+}
 
 void TokenCursor::Advance() {
   if (lexer_error_) return;

@@ -29,7 +29,9 @@ std::unexpected<Error> FailAtOffset(ErrorKind kind, std::string_view source, siz
 // the statement, and every failure at that point reports the lexer's error.
 class TokenCursor {
  public:
-  explicit TokenCursor(std::string_view source);
+  explicit TokenCursor(std::string_view source) : TokenCursor(source, 0, source.size()) {}
+  // Walks only bytes [begin, end), which are whole tokens.
+  TokenCursor(std::string_view source, size_t begin, size_t end);
 
   std::string_view source() const { return source_; }
   const Token& Peek() const { return token_; }

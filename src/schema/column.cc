@@ -21,7 +21,9 @@ void AppendBytesRows(const Column& source, std::span<const uint32_t> rows, Buffe
 }  // namespace
 
 Column::Column(Layout layout) : layout_(layout) {
-  if (layout == Layout::kBytes) offsets_.AppendFixed<uint32_t>(0);
+  if (layout != Layout::kBytes) return;
+  offsets_.AppendFixed<uint32_t>(0);
+  data_.Reserve(0);  // Copies read its slack, even if every value is NULL.
 }
 
 Value Column::ValueAt(size_t row) const {

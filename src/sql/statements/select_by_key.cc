@@ -40,7 +40,7 @@ struct SelectList {
         Add(tokens.Next().value, all, *position);
       } else {
         std::string written = name.Next().value;
-        if (name.Accept(".")) written += "." + name.Next().value;
+        if (name.Accept(".")) written = name.Next().value;
         Add(std::move(written), all, *position);
       }
     } while (tokens.Accept(","));

@@ -5,6 +5,7 @@
 
 #include <duckdb/execution/operator/helper/physical_result_collector.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
+#include <duckdb/main/config.hpp>
 #include <duckdb/main/prepared_statement_data.hpp>
 #include <map>
 #include <thread>
@@ -18,17 +19,22 @@ namespace {
 constexpr size_t kBatchRows = 8192;
 constexpr size_t kBatchBytes = size_t{4} << 20;
 // Room for each thread to finish a unit of the scan while it waits for its turn.
-constexpr size_t kQueueBytes = size_t{64} << 20;
+constexpr size_t kMaxQueueBytes = size_t{64} << 20;
+// DuckDB does not count the queue, so under a low limit it is kept to a small share.
+constexpr size_t kQueueShareOfMemory = 16;
 
 // Puts the threads' rows back in order. DuckDB numbers the units of a scan, and tells each thread the lowest
 // number that is still being worked on. Where order does not matter, every unit is number 0.
 class RowQueue {
  public:
+  explicit RowQueue(size_t query_bytes)
+      : room_(std::min(kMaxQueueBytes, query_bytes / kQueueShareOfMemory)) {}
+
   // False if the queue is full: the task is then woken when that may have changed.
   bool Admit(size_t unit, const duckdb::InterruptState& task) {
     const auto lock = tasks_.Lock();
     // Later units cannot crowd out the one that the reader needs next.
-    if ((unit <= lowest_unit_ ? ready_bytes_.load() : early_bytes_) < kQueueBytes) return true;
+    if ((unit <= lowest_unit_ ? ready_bytes_.load() : early_bytes_) < room_) return true;
     tasks_.BlockTask(lock, task);
     return false;
   }
@@ -69,6 +75,7 @@ class RowQueue {
     ready_.push_back(std::move(rows));
   }
 
+  const size_t room_;                      // In bytes, for the ready rows, and again for the early ones.
   duckdb::StateWithBlockableTasks tasks_;  // Its lock guards every change below.
   size_t lowest_unit_ = 0;
   std::vector<RowBatch> ready_;
@@ -210,7 +217,7 @@ Status Drain(RowQueue& queue, const std::atomic<bool>& cancelled, ResultSink& si
 Status StreamRows(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::SQLStatement> statement,
                   const std::atomic<bool>& cancelled, ResultSink& sink) {
   using duckdb::PendingExecutionResult;
-  RowQueue queue;
+  RowQueue queue(duckdb::DBConfig::GetConfig(context).options.maximum_memory);
   const CollectorScope scope(context, [&](auto& /*context*/, duckdb::PreparedStatementData& data) -> auto& {
     return data.physical_plan->Make<RowCollector>(data, context, queue);
   });

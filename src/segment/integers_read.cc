@@ -14,7 +14,13 @@ template <class T>
 void ReadAllThenPick(Block block, const Picks& picks, T* out) {
   PageArray<T> values;
   ReadIntegers(block, Picks::All(block.count()), values.data());
-  for (const uint32_t row : picks.rows()) *out++ = values[row];
+  if (sizeof(T) == sizeof(uint32_t) && picks.selection() != nullptr) {
+    // Codes of 32 bits are a plain array.
+    kernels::UnpackSelected({reinterpret_cast<const uint32_t*>(values.data()), 32}, block.count(),
+                            picks.selection()->bits(), reinterpret_cast<uint32_t*>(out));
+  } else {
+    for (const uint32_t row : picks.rows()) *out++ = values[row];
+  }
 }
 
 template <class T>
@@ -75,6 +81,7 @@ void ReadDelta(Block block, const Picks& picks, T* out) {
 
 template <class T>
 void ReadRuns(Block block, const Picks& picks, T* out) {
+  if (!picks.is_all() && IsDense(picks, block.count(), 2)) return ReadAllThenPick(block, picks, out);
   PageBits scratch;
   const uint64_t* starts = RunStarts(block, scratch);
   if (!picks.is_all()) {

@@ -1,6 +1,7 @@
 #include "segment/page.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "schema/widening.h"
 #include "segment/floats.h"
@@ -86,7 +87,10 @@ void KeepUsed(Block codes, const Selection& selection, Selection& entries) {
   ReadPositions(codes, selection, picked.data());
   PageArray<bool> is_used;
   std::fill_n(is_used.begin(), entries.size(), false);
-  for (const uint32_t code : std::span(picked.data(), selection.count())) is_used[code] = true;
+  size_t unused = entries.size();
+  for (const uint32_t code : std::span(picked.data(), selection.count())) {
+    if (!std::exchange(is_used[code], true) && --unused == 0) return;
+  }
   PageBits used;
   FillBits(entries.size(), used.data(), [&](size_t entry) { return is_used[entry]; });
   entries.Intersect(used.data());

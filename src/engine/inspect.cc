@@ -67,6 +67,7 @@ Result<std::string> DescribeSegment(Disk& disk, const Path& file, uint64_t size)
   const std::string name = file.filename().string();
   const FooterRef ref = TRY(SegmentReader::LocateFooter(store, name, size));
   const SegmentReader segment = TRY(SegmentReader::Open(store, cache, name, ref));
+  TRY(segment.VerifyChunks());
   const Footer& footer = segment.footer();
   std::string text =
       std::format("Segment: {} rows in {} pages, {} bytes\n", footer.rows, footer.page_count(), size);

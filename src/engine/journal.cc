@@ -215,11 +215,13 @@ Status Journal::WriteCheckpoint(bool is_last) {
 }
 
 Result<Timestamp> Journal::Reach(Timestamp time) {
-  if (const Timestamp visible = present_.time(); time <= visible) return visible;
-  if (MicrosOf(time) > environment_.clock.NowMicros())
+  const Timestamp visible = present_.time();
+  if (time <= visible) return visible;
+  // The clock may be behind the latest commit, whose microsecond is then the present.
+  if (MicrosOf(time) > std::max(environment_.clock.NowMicros(), MicrosOf(visible)))
     return Fail(ErrorKind::kInvalid, "it is in the future");
   if (is_read_only_) {
-    if (MicrosOf(time) <= opened_micros_) return time;
+    if (MicrosOf(time) <= std::max(opened_micros_, MicrosOf(visible))) return time;
     return Fail(ErrorKind::kInvalid, "it is after the database was opened for reading only: open it again");
   }
   std::optional<Turn> turn = TRY(TakeTurn());

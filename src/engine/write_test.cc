@@ -87,6 +87,14 @@ TEST_F(WriteTest, ARewriteStartsAgainIfItsNameWasAnotherTablesMeanwhile) {
   EXPECT_TRUE(Must(SortedRows(*database_, "t")) == std::vector<Row>{{Int128{2}}});
 }
 
+TEST_F(WriteTest, ThePresentCanBeReadWhenTheClockIsBehindIt) {
+  Create("t", {id_});
+  Must(Write(Operation::kInsert, {{Int128{1}}}));
+  machine_.clock().Advance(-kMicrosPerMinute);
+  const Timestamp now = TimestampAt(MicrosOf(Must(database_->Now())));
+  EXPECT_EQ(Must(ScanRows(*Must(database_->TableAsOf(kDefaultDatabase, "t", now)))).size(), 1);
+}
+
 TEST_F(WriteTest, MergingNarrowRowsComesToAnEnd) {
   Create("t", {id_});
   constexpr int kRows = 1'200'000;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "segment/integers.h"
@@ -19,6 +20,8 @@ using BitsOf = std::conditional_t<std::is_same_v<T, float>, int32_t, int64_t>;
 constexpr std::array kPowersOfTen = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
 constexpr size_t kSampleSize = 32;
+// Searching the exceptions for one row costs about as much as decoding this many.
+constexpr size_t kSearchCost = 128;
 
 template <class T>
 T FromDigits(int64_t digits, double power) {
@@ -41,7 +44,8 @@ std::optional<int64_t> ToDigits(T value, double power) {
 template <class T>
 std::optional<size_t> ChooseExponent(std::span<const T> values) {
   constexpr size_t kExceptionBits = (8 * sizeof(T)) + 16;
-  const size_t stride = CeilDiv(values.size(), kSampleSize);
+  // Odd, so that it does not fall in step with halves, quarters and eighths.
+  const size_t stride = CeilDiv(values.size(), kSampleSize) | 1;
   std::optional<size_t> best;
   size_t best_bits = CeilDiv(values.size(), stride) * 7 * sizeof(T);
   for (size_t exponent = 0; exponent < kPowersOfTen.size(); ++exponent) {
@@ -61,6 +65,23 @@ std::optional<size_t> ChooseExponent(std::span<const T> values) {
     if (exceptions == 0) break;
   }
   return best;
+}
+
+template <class T>
+void SearchExceptions(Block exceptions, std::span<const uint32_t> rows, T* out) {
+  PageArray<uint32_t> position;
+  PageArray<BitsOf<T>> bits;
+  const auto row_of = [&](uint32_t exception) {
+    ReadPositions(exceptions, Picks({&exception, 1}), position.data());
+    return position[0];
+  };
+  const auto all = std::views::iota(uint32_t{0}, static_cast<uint32_t>(exceptions.count()));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint32_t found = std::ranges::lower_bound(all, rows[i], {}, row_of) - all.begin();
+    if (found == all.size() || row_of(found) != rows[i]) continue;
+    ReadIntegers(exceptions.next(), Picks({&found, 1}), bits.data());
+    out[i] = std::bit_cast<T>(bits[0]);
+  }
 }
 
 }  // namespace
@@ -114,6 +135,8 @@ void ReadFloats(Block block, const Picks& picks, T* out) {
   if (block.first().end() == block.end()) return;
 
   const Block exceptions = block.first().next();
+  if (picks.count() * kSearchCost < exceptions.count())
+    return SearchExceptions(exceptions, picks.rows(), out);
   PageArray<uint32_t> rows;
   ReadPositions(exceptions, Picks::All(exceptions.count()), rows.data());
   ReadIntegers(exceptions.next(), Picks::All(exceptions.count()), bits.data());

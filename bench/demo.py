@@ -87,11 +87,20 @@ class Demo:
         before = set(folder.rglob("*"))
         heading("Change rows by key: in a PRIMARY KEY table, a row replaces the one with its key")
         self.show(CUSTOMERS)
+        earlier = self.sql("SELECT now(6)", "--format=tsv").strip()
         self.show(CHANGE)
+        self.show("UPDATE customer SET c_mktsegment = 'FURNITURE' WHERE c_custkey = 1")
+        self.show("DELETE FROM customer WHERE c_custkey = 3")
         self.show(CUSTOMERS)
+
+        heading("The rows as they were")
+        self.show(CUSTOMERS.replace("WHERE", f"FOR TIMESTAMP AS OF '{earlier}' WHERE"))
+
+        heading("Small changes ride in the log until a flush, which comes by itself or on request")
+        self.show("ALTER TABLE customer FLUSH")
         self.show_versions("customer")
 
-        heading("The files of customer: a change adds files and a version, and rewrites nothing")
+        heading("The files of customer: a flush adds files and a version, and rewrites nothing")
         print(f"{folder}/")
         files = sorted(file for file in folder.rglob("*") if file.is_file())
         for file in files:

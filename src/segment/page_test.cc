@@ -134,8 +134,22 @@ double BitsPerValue(Layout layout, const std::function<Value(int)>& value_of) {
   return 8.0 * static_cast<double>(ModelPage(layout, values).bytes().size()) / kMaxPageRows;
 }
 
+TEST(FloatPageTest, SingleRowsAreFoundAmongManyExceptions) {
+  std::vector<Value> values;
+  for (size_t row = 0; row < kMaxPageRows; ++row)
+    values.emplace_back(static_cast<double>(row) / (row % 10 == 1 ? 7 : 1));
+  const ModelPage model(Layout::kDouble, values);
+  ASSERT_EQ(model.page().block().transform(&Block::encoding), Encoding::kAlp);
+  for (uint32_t row = 0; row < kMaxPageRows; ++row) {
+    Column read(Layout::kDouble);
+    model.page().Read(Picks({&row, 1}), read);
+    ASSERT_TRUE(read.ValueAt(0) == values[row]) << row;
+  }
+}
+
 TEST(PageSizeTest, CommonPatternsStaySmall) {
   Rng rng(1);
+  EXPECT_LT(BitsPerValue(Layout::kDouble, [](int row) { return row / 8.0; }), 1);
   EXPECT_LT(BitsPerValue(Layout::kInt64, [](int row) { return Int128{1'700'000'000'000} + (row * 60'000); }),
             0.5);
   EXPECT_LT(BitsPerValue(Layout::kInt32, [&](int /*row*/) { return Int128{100} * (rng() % 50); }), 6.1);

@@ -6,9 +6,25 @@
 
 namespace lechwe {
 
+namespace {
+
+template <class Plan>
+void PrefetchIfMade(const Lazy<Plan>& plan) {
+  if (plan.has_value()) (*plan.Get([]() -> Result<Plan> { std::unreachable(); }))->Prefetch();
+}
+
+}  // namespace
+
 struct PointReader::State {
   // What has been worked out about a page, when it was first needed.
   struct Plans {
+    void Prefetch() const {
+      PrefetchBytes(this, sizeof(*this));
+      PrefetchIfMade(keys);
+      // The row is most likely read next, and in this page.
+      PrefetchIfMade(values);
+    }
+
     Lazy<KeyPage> keys;
     Lazy<RowPlan> values;
     Lazy<RowPlan> rows;  // Of its keys, where rows are not in key order.
@@ -59,24 +75,31 @@ void PointReader::Prefetch(uint64_t hash) const {
   PieceReader::Prefetch(state_->segment, state_->bloom_chunk, state_->BloomWord(hash));
 }
 
-Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash) const {
+Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash, bool is_likely) const {
   const State& state = *state_;
   PieceReader reader(state.segment);
+  const auto find_page = [&] { return state.first_digests.Floor(state.first_keys, key); };
+  size_t page = 0;
+  if (is_likely) {
+    Prefetch(hash);
+    page = find_page();
+    state.pages[page].Prefetch();
+  }
   const char* word = reader.Read(state.bloom_chunk, state.BloomWord(hash));
   if (word == nullptr) return reader.Failure();
   if (!BloomFilter::Admits(LoadUnaligned<uint64_t>(word), hash)) return std::nullopt;
 
-  const size_t page = state.first_digests.Floor(state.first_keys, key);
+  if (!is_likely) {
+    page = find_page();
+    state.pages[page].Prefetch();
+  }
   const State::Plans& plans = state.pages[page];
-  PrefetchBytes(&plans, sizeof(plans));
   const KeyPage& keys = *TRY(plans.keys.Get([&] {
     const bool is_last = page + 1 == state.pages.size();
     return KeyPage::Make(reader, state.key_columns, page,
                          is_last ? state.last_key : state.first_keys[page + 1]);
   }));
-  keys.Prefetch();
-  // The row is most likely read next, and in this page.
-  if (plans.values.has_value()) TRY(state.PlanValues(reader, page))->Prefetch();
+
   const std::optional<uint32_t> slot = TRY(keys.Find(reader, key));
   if (!slot) return std::nullopt;
   if (state.key_rows == nullptr) return (page * state.page_rows) + *slot;

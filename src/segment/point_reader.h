@@ -24,8 +24,9 @@ class PointReader {
   // Starts fetching what Find looks at first, so that the waits for several segments overlap.
   void Prefetch(uint64_t hash) const;
 
-  // The row of an encoded key that lies in the segment's range. `hash` is Hash(key).
-  Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash) const;
+  // The row of an encoded key that lies in the segment's range. `hash` is Hash(key). Where the key is likely
+  // to be here, the search begins while the Bloom filter is still on its way from memory.
+  Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash, bool is_likely = false) const;
 
   // Appends the packed row to `out`; nothing on failure.
   Status ReadRow(uint32_t row, Buffer& out) const;

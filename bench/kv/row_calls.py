@@ -61,15 +61,15 @@ def make_plan(data: Dataset, seconds: float, workloads: list[str]) -> Plan:
     upsert = Case("upsert", "Upsert, uniform", "upsert", long, batch=BATCH_ROWS, goal=goal)
     skewed = Case("zipfian-upsert", "Upsert, Zipfian", "upsert", long / 2, "zipfian", BATCH_ROWS, goal=goal)
     first = [
-        Case("get", "Get, uniform", "get", brief, goal=goal),
-        Case("get", "Get, Zipfian", "get", brief, "zipfian", goal=goal),
+        Case("get", "Get, uniform", "get", brief * 4, goal=goal),
+        Case("get", "Get, Zipfian", "get", brief * 4, "zipfian", goal=goal),
         Case("get", f"Get, uniform, {threads} threads", "get", brief, threads=threads),
         Case("multi-get", "Multi-get of 100", "multi-get", brief),
         Case("scan", "Scan of 50 in key order (scans)", "scan", brief),
         upsert,
         Case("upsert", "Get after those, uniform", "get", brief),
         Case("upsert", "Get after those, Zipfian", "get", brief, "zipfian"),
-        Case("single", "Single write", "upsert", brief * 2, goal=1),
+        Case("single", "Single write", "upsert", brief * 4, goal=1),
         Case("single", f"Single write, {WRITERS} threads", "upsert", brief, threads=WRITERS),
     ]
     partial = [

@@ -46,6 +46,7 @@ v1::ValueView ViewCell(const v1::Type& type, const Read& read) {
     case kDecimal:
       return VisitLayout(ToEngine(type).layout(), [&]<class T>() {
         v1::Decimal decimal{.scale = type.scale};
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse)
         if constexpr (std::is_integral_v<T>) decimal.digits = read.template operator()<T>();
         return decimal;
       });

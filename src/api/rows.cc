@@ -42,8 +42,9 @@ class ExportedCursor {
 
   Result<bool> operator()(RowBatch& rows) {
     std::optional<RowBatch> next = TRY(cursor_->NextBatch());
-    if (next) rows = *std::move(next);
-    return next.has_value();
+    if (!next) return false;
+    rows = *std::move(next);
+    return true;
   }
 
  private:

@@ -26,7 +26,7 @@ bool Cast(From value, Int128 least, Int128 greatest, To& out) {
     const auto whole = static_cast<int64_t>(value);
     return static_cast<From>(whole) == value && Cast(whole, least, greatest, out);
   } else {
-    out = static_cast<To>(value);
+    out = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
     return value >= least && value <= greatest;
   }
 }

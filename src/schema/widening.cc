@@ -3,6 +3,23 @@
 #include "base/time_units.h"
 
 namespace lechwe {
+namespace {
+
+template <class From, class To>
+void AppendWidened(const Column& column, [[maybe_unused]] UInt128 factor, Column& wide) {
+  if constexpr (!kIsBytes<From> && !kIsBytes<To> && sizeof(To) >= sizeof(From)) {
+    [[maybe_unused]] To* out = wide.Extend<To>(column.size());
+    for ([[maybe_unused]] const From value : column.values<From>()) {
+      if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
+        *out++ = static_cast<To>(static_cast<UInt128>(Int128{value}) * factor);
+      } else if constexpr (std::is_same_v<To, double>) {
+        *out++ = static_cast<double>(value);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 bool CanWiden(const Type& from, const Type& to) {
   if (from == to) return true;
@@ -54,18 +71,7 @@ Column WidenColumn(const Type& from, const Type& to, const Column& column) {
   // Unsigned, because a NULL's slot may hold a number that overflows.
   const auto factor = static_cast<UInt128>(WideningFactor(from, to));
   VisitLayout(from.layout(), [&]<class From>() {
-    VisitLayout(to.layout(), [&]<class To>() {
-      if constexpr (!kIsBytes<From> && !kIsBytes<To> && sizeof(To) >= sizeof(From)) {
-        To* out = wide.Extend<To>(column.size());
-        for (const From value : column.values<From>()) {
-          if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
-            *out++ = static_cast<To>(static_cast<UInt128>(Int128{value}) * factor);
-          } else if constexpr (std::is_same_v<To, double>) {
-            *out++ = static_cast<double>(value);
-          }
-        }
-      }
-    });
+    VisitLayout(to.layout(), [&]<class To>() { AppendWidened<From, To>(column, factor, wide); });
   });
   for (size_t row = 0; row < column.nulls().size(); ++row) {
     if (column.IsNull(row)) wide.MarkNull(row);

@@ -103,7 +103,8 @@ Result<uint64_t> Merge(NextVersion& next, const std::shared_ptr<const SegmentFil
       if (merged.empty()) merged.push_back(next.schema().EmptyBatch());
       layout.Unpack(std::array{row.data()}, merged.back());
       // The old rows may be far wider than the new.
-      if ((merged_bytes += row.size()) > 2 * kSegmentBytes) TRY(write());
+      merged_bytes += row.size();
+      if (merged_bytes > 2 * kSegmentBytes) TRY(write());
     }
   }
   if (met == 0 && written.empty()) {

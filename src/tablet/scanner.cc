@@ -57,7 +57,8 @@ void ScanBatch::AppendTo(RowBatch& plain) const {
   }
 }
 
-Scanner::Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates) {
+Scanner::Scanner(const Schema& schema, const std::vector<ColumnId>& columns,
+                 std::vector<Predicate> predicates) {
   for (const ColumnId id : columns) {
     columns_.push_back(id == kRowIdColumn ? ColumnSchema{.id = id, .type = {TypeKind::kLargeInt}}
                                           : schema.column(id));

@@ -70,7 +70,7 @@ struct ScanCounts {
 // rows that are left.
 class Scanner {
  public:
-  Scanner(const Schema& schema, std::vector<ColumnId> columns, std::vector<Predicate> predicates);
+  Scanner(const Schema& schema, const std::vector<ColumnId>& columns, std::vector<Predicate> predicates);
 
   // For a condition that tightens during the scan.
   void ReplaceLastPredicate(Predicate predicate);

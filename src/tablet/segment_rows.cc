@@ -14,7 +14,7 @@ RowSource StreamRows(const Schema& schema, LiveSegment segment, std::vector<Pred
   };
   auto columns = schema.columns | std::views::transform(&ColumnSchema::id) | std::ranges::to<std::vector>();
   const std::shared_ptr<Stream> stream(
-      new Stream{std::move(segment), Scanner(schema, std::move(columns), std::move(predicates))});
+      new Stream{std::move(segment), Scanner(schema, columns, std::move(predicates))});
   return [stream]() -> Result<std::optional<RowBatch>> {
     if (stream->segment.live_rows == 0) return std::nullopt;
     if (!std::exchange(stream->has_begun, true)) {

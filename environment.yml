@@ -14,6 +14,7 @@ dependencies:
   - rust=1.96
   # Libraries. DuckDB's C++ interface is not stable: ./dev fetches headers of exactly this version.
   - libduckdb=1.5.1
+  - aws-sdk-cpp=1.11.833
   - libhwy=1.4
   - libabseil=20260526
   - libcrc32c=1.1.2

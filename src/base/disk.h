@@ -49,6 +49,7 @@ enum class OpenMode : uint8_t {
   kAppend,     // To a file that exists.
   kOverwrite,  // A file that exists, with WriteAt and never Append.
   kCreate,     // A new file, for appending. kAlreadyExists if the name is taken.
+  kCreatePrivate,  // The same, which only its owner can read.
 };
 
 struct DirectoryEntry {

@@ -44,8 +44,8 @@ auto Uninterrupted(const auto& call) {
 
 class PosixFile final : public File {
  public:
-  static Result<std::unique_ptr<PosixFile>> Open(const Path& path, int flags) {
-    const int descriptor = Uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+  static Result<std::unique_ptr<PosixFile>> Open(const Path& path, int flags, mode_t rights = 0666) {
+    const int descriptor = Uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, rights); });
     if (descriptor < 0) return SystemFailure((flags & O_CREAT) != 0 ? "create" : "open", path);
     return std::make_unique<PosixFile>(descriptor, path);
   }
@@ -186,7 +186,8 @@ class PosixDisk final : public Disk {
   Result<std::unique_ptr<File>> Open(const Path& path, OpenMode mode) override {
     if (mode == OpenMode::kRead) return PosixFile::Open(path, O_RDONLY);
     if (mode == OpenMode::kOverwrite) return PosixFile::Open(path, O_RDWR);
-    return PosixFile::Open(path, O_RDWR | O_APPEND | (mode == OpenMode::kCreate ? O_CREAT | O_EXCL : 0));
+    if (mode == OpenMode::kAppend) return PosixFile::Open(path, O_RDWR | O_APPEND);
+    return PosixFile::Open(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL, mode == OpenMode::kCreate ? 0666 : 0600);
   }
 
   Status Rename(const Path& from, const Path& to) override {

@@ -318,7 +318,7 @@ SimulatedDisk::~SimulatedDisk() = default;
 
 Result<std::unique_ptr<File>> SimulatedDisk::Open(const Path& path, OpenMode mode) {
   const auto guard = TRY(state_->Begin(path));
-  if (mode == OpenMode::kCreate) {
+  if (mode == OpenMode::kCreate || mode == OpenMode::kCreatePrivate) {
     const Place place = TRY(state_->Locate(path));
     if (place.node()) return Taken(path);
     TRY(state_->TakeRoom(path));

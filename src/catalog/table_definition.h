@@ -63,6 +63,7 @@ struct TableDefinition {
   Partitioning partitioning = Partitioning::kRange;
   TimeUnit partition_unit = TimeUnit::kDay;  // With Partitioning::kByPeriod.
   int64_t columns_altered_micros = 0;        // When ALTER TABLE last changed a column, if it has.
+  Id volume = 0;  // The engine's: the one that the property storage_volume named, or else the default.
 
   bool has_lists() const {
     return partitioning == Partitioning::kList || partitioning == Partitioning::kByValue;
@@ -71,7 +72,7 @@ struct TableDefinition {
   auto Fields(this auto& self) {
     return std::tie(self.id, self.database_id, self.name, self.comment, self.schema, self.partition_columns,
                     self.partitions, self.hash_columns, self.buckets, self.properties, self.history_start,
-                    self.partitioning, self.partition_unit, self.columns_altered_micros);
+                    self.partitioning, self.partition_unit, self.columns_altered_micros, self.volume);
   }
 };
 

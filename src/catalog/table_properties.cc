@@ -27,8 +27,9 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     {"bucket_size", kNumber},
     {"colocate_with", kAnyText},
     {"compression", "LZ4|LZ4_FRAME|ZSTD|ZLIB|SNAPPY"},
-    {"datacache.enable", "true"},
+    {"datacache.enable", kFlag},
     {"datacache.partition_duration", kAnyText},
+    {"durability", "log|bucket"},
     {"dynamic_partition.buckets", kNumber, 0, kMaxTablets},
     {"dynamic_partition.enable", kFlag},
     {"dynamic_partition.end", kNumber, 0, 500},
@@ -54,7 +55,7 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     {"replication_num", kNumber},
     {"storage_format", "DEFAULT|V2"},
     {"storage_medium", "HDD|SSD"},
-    {"storage_volume", "builtin_storage_volume"},
+    {"storage_volume", kAnyText},
     {"write_quorum", "MAJORITY|ONE|ALL"},
 });
 
@@ -97,6 +98,14 @@ std::optional<std::string_view> TextProperty(const TableDefinition& table, std::
 
 std::optional<int64_t> NumberProperty(const TableDefinition& table, std::string_view name) {
   return TextProperty(table, name).and_then(WholeNumber);
+}
+
+bool UsesDiskCache(const TableDefinition& table) {
+  return EqualsIgnoreCase(TextProperty(table, "datacache.enable").value_or("true"), "true");
+}
+
+bool WaitsForBucket(const TableDefinition& table) {
+  return EqualsIgnoreCase(TextProperty(table, "durability").value_or(""), "bucket");
 }
 
 }  // namespace lechwe

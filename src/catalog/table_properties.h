@@ -18,4 +18,9 @@ Status CheckTableProperty(std::string_view name, std::string_view value);
 std::optional<std::string_view> TextProperty(const TableDefinition& table, std::string_view name);
 std::optional<int64_t> NumberProperty(const TableDefinition& table, std::string_view name);
 
+// datacache.enable: whether its data goes in the disk cache.
+bool UsesDiskCache(const TableDefinition& table);
+// durability: whether a change is acknowledged only once the table's bucket has it.
+bool WaitsForBucket(const TableDefinition& table);
+
 }  // namespace lechwe

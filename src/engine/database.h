@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +17,7 @@
 #include "engine/options.h"
 #include "engine/row_changes.h"
 #include "engine/snapshot.h"
+#include "engine/usage.h"
 
 namespace lechwe {
 
@@ -22,6 +25,9 @@ class Journal;
 class Maintenance;
 
 inline constexpr std::string_view kDefaultDatabase = "default";
+
+// Whether what is dropped can be recovered for a day.
+enum class Dropping : uint8_t { kRecoverable, kForGood };
 
 // One open directory. Thread-safe. Every change is durable when its call returns, and is whole or absent
 // after a crash. Names of databases and tables are case-sensitive.
@@ -31,10 +37,13 @@ class Database {
   static Result<std::unique_ptr<Database>> Open(const Environment& environment,
                                                 const std::filesystem::path& directory,
                                                 const DatabaseOptions& options = {});
+  // Reads the latest checkpoint in `options.volume`: the tables of that bucket, at one time. It needs no
+  // directory, and changes nothing.
+  static Result<std::unique_ptr<Database>> OpenBucket(const Environment& environment, DatabaseOptions options);
   ~Database();
 
   // Does a bounded share of the upkeep that is due, and leaves little for the next open to replay. Skipping
-  // it loses no data. No change may follow it.
+  // it loses no data. No change may follow it. It fails if a bucket cannot be given the last changes.
   Status Close();
 
   // The present state, which never changes under its holder. Release it before the Database.
@@ -68,10 +77,11 @@ class Database {
                               const std::function<Status(Load&)>& fill);
 
   // These give kAlreadyExists or kNotFound for the name, as IF [NOT] EXISTS needs.
-  Status CreateDatabase(std::string_view name);
-  Status DropDatabase(std::string_view name);
+  // `volume` is empty, or names the default for its tables.
+  Status CreateDatabase(std::string_view name, std::string_view volume = {});
+  Status DropDatabase(std::string_view name, Dropping dropping = Dropping::kRecoverable);
   Status CreateTable(std::string_view database, TableDefinition table);
-  Status DropTable(std::string_view database, std::string_view table);
+  Status DropTable(std::string_view database, std::string_view table, Dropping dropping = Dropping::kRecoverable);
   Status RenameTable(std::string_view database, std::string_view table, std::string_view new_name);
   Status SwapTables(std::string_view database, std::string_view first, std::string_view second);
   // Tables and views share their names.
@@ -81,10 +91,35 @@ class Database {
   // Gives the table the definition that `alter` makes of its present one, if CheckAlteration allows it. No
   // stored row is rewritten. Partitions without an id are made, and those that are left out are dropped.
   Status AlterTable(std::string_view database, std::string_view table,
-                    const std::function<Result<TableDefinition>(TableDefinition)>& alter);
+                    const std::function<Result<TableDefinition>(TableDefinition)>& alter, Dropping partitions = Dropping::kRecoverable);
   // Empties the named partitions, or all if none is named. They start again at version 1.
   Status TruncateTable(std::string_view database, std::string_view table,
                        std::span<const std::string> partitions);
+
+  // These bring back the latest that was dropped under that name. kNotFound if there is none, and
+  // kAlreadyExists if the name has been taken since.
+  Status RecoverDatabase(std::string_view name);
+  Status RecoverTable(std::string_view database, std::string_view table);
+  Status RecoverPartition(std::string_view database, std::string_view table, std::string_view partition);
+
+  // Proves that the bucket can be used, and enforces conditional writes. If it holds tables of this database
+  // that the catalog lacks, as after a takeover, they come back: see DatabaseOptions::forces_takeover.
+  Status CreateVolume(VolumeDefinition volume, bool forces_takeover = false);
+  // Sets these properties, and the comment if one is given. Proves access anew.
+  Status AlterVolume(std::string_view name, const std::map<std::string, std::string>& properties,
+                     const std::optional<std::string>& comment);
+  // Requires that it is not the default, and that no table is in it or can be recovered from it.
+  Status DropVolume(std::string_view name);
+  Status SetDefaultVolume(std::string_view name);
+
+  // Returns when each bucket has every change to its tables that was acknowledged before the call. Concurrent
+  // calls share requests.
+  Status SyncBuckets();
+
+  // Lists the volumes.
+  Result<std::vector<TableUsage>> Usage();
+  // For each bucket, since the database was opened.
+  std::vector<VolumeRequests> Requests() const;
 
   // Upkeep happens by itself. These do it at once, and return when it is done.
   Status Flush(std::string_view database, std::string_view table);

@@ -28,6 +28,8 @@ lechwe_layer(arrow USES schema)
 
 lechwe_layer(store USES base)
 
+lechwe_layer(s3 USES store)
+
 lechwe_layer(segment USES schema store PRIVATE hwy::hwy absl::flat_hash_map zstd::libzstd_shared)
 target_compile_options(lechwe_segment PRIVATE -O3)
 
@@ -43,7 +45,7 @@ lechwe_layer(engine USES catalog log tablet)
 # It runs long, and the linker would give the engine the tests' unoptimised copies of shared templates.
 target_compile_options(engine_test PRIVATE -O1)
 
-lechwe_layer(sql USES engine PRIVATE duckdb)
+lechwe_layer(sql USES engine s3 PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)
 
 lechwe_layer(load USES sql PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)

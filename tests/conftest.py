@@ -4,10 +4,13 @@ import importlib
 import os
 import subprocess
 import tarfile
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from s3.minio import REGION, Minio, run_minio
+from s3.proxy import Proxy
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("LECHWE_PROGRAM", ROOT / "build/bin/lechwe"))
@@ -49,6 +52,65 @@ class Database:
 
     def load(self, table, *files_and_options, input="", status=0):
         return run_lechwe("load", self.path, table, *files_and_options, input=input, status=status)
+
+
+@dataclass
+class Bucket:
+    """An empty bucket. Lechwe reaches it through `proxy`; the methods here go around that."""
+
+    minio: Minio
+    proxy: Proxy
+    name: str
+
+    @property
+    def url(self):
+        return f"s3://{self.name}"
+
+    @property
+    def settings(self):
+        return {
+            "aws.s3.endpoint": self.proxy.endpoint,
+            "aws.s3.region": REGION,
+            "aws.s3.access_key": self.minio.access_key,
+            "aws.s3.secret_key": self.minio.secret_key,
+        }
+
+    @property
+    def properties(self):
+        """The settings, as SQL lists them."""
+        return ", ".join(f'"{name}" = "{value}"' for name, value in self.settings.items())
+
+    def objects(self, prefix=""):
+        """Each key's size."""
+        return self.minio.objects(self.name, prefix)
+
+    def get(self, key):
+        return self.minio.request("GET", f"{self.name}/{key}")
+
+    def put(self, key, content):
+        self.minio.request("PUT", f"{self.name}/{key}", body=content)
+
+    def delete(self, key):
+        self.minio.request("DELETE", f"{self.name}/{key}")
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with run_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(minio, monkeypatch):
+    """It also points the AWS_* variables at its proxy, for this process and those that it starts."""
+    name = f"test-{uuid.uuid4().hex}"
+    minio.request("PUT", name)
+    with Proxy(minio.port) as proxy:
+        for variable in [each for each in os.environ if each.startswith("AWS_")]:
+            monkeypatch.delenv(variable)
+        for variable, value in minio.variables(proxy.endpoint).items():
+            monkeypatch.setenv(variable, value)
+        yield Bucket(minio, proxy, name)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 #include "lake/garbage.h"
 
+#include <utility>
+
 namespace lechwe {
 
 void Garbage::Add(std::string name) {
@@ -24,6 +26,11 @@ Status Garbage::Collect(ObjectStore& store, int64_t now_micros, const std::funct
     if (outcome) outcome = deleted;
   }
   return outcome;
+}
+
+std::vector<std::string> Garbage::TakeAll() {
+  const std::scoped_lock lock(adding_mutex_);
+  return std::exchange(added_, {});
 }
 
 bool Garbage::empty() const {

@@ -24,6 +24,9 @@ class Garbage {
   // A name that fails is not tried again, since by then it might name something new.
   Status Collect(ObjectStore& store, int64_t now_micros, const std::function<int64_t()>& grace);
 
+  // Instead of Collect, for a caller that deletes them itself.
+  std::vector<std::string> TakeAll();
+
   bool empty() const;
 
  private:

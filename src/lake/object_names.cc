@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <ranges>
 #include <format>
 
 namespace lechwe {
@@ -21,7 +23,30 @@ bool Matches(std::string_view name, std::string_view pattern) {
   return name.empty();
 }
 
+// Zero if the text does not begin with one.
+uint64_t NumberAt(std::string_view text, int base) {
+  uint64_t number = 0;
+  std::from_chars(text.begin(), text.end(), number, base);
+  return number;
+}
+
 }  // namespace
+
+std::optional<MetadataId> ParseMetadataName(std::string_view name) {
+  if (!name.ends_with(kMetadataSuffix)) return std::nullopt;
+  return MetadataId{NumberAt(name.substr(name.rfind('/') + 1), 16), NumberAt(name.substr(name.rfind('_') + 1), 16)};
+}
+
+Id HighestIdIn(std::string_view name) {
+  const size_t file = name.rfind('/') + 1;
+  Id highest = NumberAt(name.substr(file), 16);
+  if (name.ends_with(kTransactionLogSuffix)) highest = std::max(highest, NumberAt(name.substr(name.rfind('_') + 1), 16));
+  for (const auto part : std::views::split(name.substr(0, file), '/')) {
+    const std::string_view folder(part);
+    highest = std::max(highest, NumberAt(folder.substr(folder.starts_with("db") ? 2 : 0), 10));
+  }
+  return highest;
+}
 
 std::string DatabaseFolderName(Id database) { return std::format("db{}/", database); }
 

@@ -227,11 +227,12 @@ def test_version_and_help(lechwe):
             ([name, "db", "--nodes", "3"], 1, f"`lechwe {name}` is not supported")
             for name in ["serve", "cluster", "master", "tserver"]
         ),
-        (["sql", "db", "--volume", "s3://bucket/prefix"], 1, "--volume is not supported"),
-        (["load", "db", "t", "-", "--volume", "s3://bucket/prefix"], 1, "--volume is not supported"),
-        (["sql", "s3://bucket/prefix", "--read-only"], 1, "s3:// locations are not supported"),
-        (["inspect", "s3://bucket/file"], 1, "s3:// locations are not supported"),
-        (["check", "s3://bucket/prefix"], 1, "s3:// locations are not supported"),
+        (["sql", "db", "--volume", "bucket/prefix"], 1, "such as s3://bucket/prefix"),
+        (["load", "db", "t", "-", "--force-takeover"], 1, "needs a volume"),
+        (["sql", "s3://bucket/prefix"], 1, "can only be opened read-only"),
+        (["sql", "s3:/bucket/prefix"], 1, "lacks a slash"),
+        (["inspect", "s3://bucket/file"], 1, "download it first"),
+        (["sql", "db", "--disk-cache", "lots"], 2, "--disk-cache"),
         (["check", "db"], 1, "db holds no database"),
         (["sql", ""], 1, "name is empty"),
         (["sql", "db", "--memory", "4"], 1, "at least 256MB"),

@@ -31,6 +31,13 @@ struct Options {
   std::optional<uint64_t> memory_bytes = {};
   unsigned threads = 0;  // Zero is one for each core.
 
+  // Such as "s3://bucket/prefix": where a new database keeps its tables. If one is there, this directory takes
+  // it over. Keys, region and endpoint come from the AWS_* variables.
+  std::optional<std::string> volume = {};
+  // Takes it over even if it was not closed, and so may lack its last writes or still have a writer.
+  bool force_takeover = false;
+  std::optional<uint64_t> disk_cache_bytes = {};  // For buckets' data. By default 10 GiB.
+
   // For measurements.
   std::optional<uint64_t> cache_bytes = {};  // Instead of a quarter of the memory.
   bool compacts_by_itself = true;
@@ -68,7 +75,8 @@ class Session {
 // One open directory. Thread-safe. Names of databases and tables are case-sensitive.
 class Database {
  public:
-  // Creates the directory if need be. Throws kBusy if another writer has it.
+  // Creates the directory if need be. Throws kBusy if another writer has it. With `read_only` it may
+  // be a volume's location instead, whose latest checkpoint is then read.
   static Database Open(const std::filesystem::path& directory, const Options& options = {});
   Database(Database&&) noexcept;
   Database& operator=(Database&&) noexcept;

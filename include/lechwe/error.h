@@ -14,7 +14,7 @@ enum class ErrorKind : uint8_t {
   kUnsupported,    // Valid elsewhere, but not built here.
   kBusy,           // Somebody else holds or changed it: try again.
   kCancelled,      // The statement was stopped.
-  kIo,             // The disk failed or is full.
+  kIo,             // The disk failed or is full, or a bucket cannot be reached.
   kCorrupt,        // Stored bytes are damaged or missing.
 };
 

@@ -101,6 +101,9 @@ def open(
     read_only: bool = False,
     memory_bytes: int | None = None,
     threads: int | None = None,
+    volume: str | None = None,
+    force_takeover: bool = False,
+    disk_cache_bytes: int | None = None,
     compacts_by_itself: bool = True,
 ) -> Database:
     """Opens a database directory, and creates it if need be.
@@ -108,12 +111,19 @@ def open(
     There is one writer at a time; another gets BusyError. Any number may open it `read_only` meanwhile, and
     see what was acknowledged before they did. `memory_bytes` limits the cache, writes and queries together.
     By default the limits are the machine's memory and cores. `compacts_by_itself` is for measurements.
+
+    With a `volume` such as "s3://bucket/prefix", a new database keeps its tables there, and caches
+    `disk_cache_bytes` of them. If a database is there, the directory takes it over: if it was not closed, only
+    with `force_takeover`. To read a bucket with no directory, give its location and `read_only`.
     """
     path = os.fsdecode(directory)
     if not path or "\0" in path:
         raise InvalidError(f"{path!r} is not the name of a directory")
     limits = count_of("memory_bytes", memory_bytes, 1), count_of("threads", threads, 1, 1024)
-    return Database(_native.open(os.fsencode(path), read_only, *limits, compacts_by_itself), path)
+    if not isinstance(volume, str | None):
+        raise TypeError(f"volume must be a str such as 's3://bucket/prefix', not {type(volume).__name__}")
+    storage = volume, force_takeover, count_of("disk_cache_bytes", disk_cache_bytes, 0)
+    return Database(_native.open(os.fsencode(path), read_only, *limits, *storage, compacts_by_itself), path)
 
 
 def connect(*masters: object, **options: object) -> NoReturn:

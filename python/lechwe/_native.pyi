@@ -22,6 +22,9 @@ def open(
     read_only: bool,
     memory_bytes: int | None,
     threads: int | None,
+    volume: str | None,
+    force_takeover: bool,
+    disk_cache_bytes: int | None,
     compacts_by_itself: bool,
     /,
 ) -> DatabaseHandle: ...

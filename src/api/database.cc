@@ -70,17 +70,19 @@ void Session::Cancel() const { state_->Cancel(); }
 std::string Session::database() const { return state_->database(); }
 
 Database Database::Open(const std::filesystem::path& directory, const Options& options) {
-  OrThrow(CheckIsLocal(directory.native()));
   // The program may change its working directory later.
   std::error_code error;
   const std::filesystem::path path =
-      directory.empty() ? directory : std::filesystem::absolute(directory, error);
+      directory.empty() || IsLocation(directory.native()) ? directory : std::filesystem::absolute(directory, error);
   if (error) {
     api::Throw(
         Fail(lechwe::ErrorKind::kIo, "Cannot find {}: {}", directory.native(), error.message()).error());
   }
   auto handle = std::make_shared<api::Handle>(
       OrThrow(Directory::Open({.path = path,
+                               .volume = options.volume,
+                               .forces_takeover = options.force_takeover,
+                               .disk_cache_bytes = options.disk_cache_bytes,
                                .read_only = options.read_only,
                                .threads = options.threads,
                                .memory_bytes = options.memory_bytes,

@@ -51,7 +51,7 @@ TEST_F(DatabaseTest, ErrorsHaveKinds) {
   EXPECT_ERROR(kNotFound, "does not exist", db_.Sql("SELECT * FROM u"));
   EXPECT_ERROR(kNotFound, "shop", db_.NewSession("shop").Sql("SHOW TABLES"));
   EXPECT_ERROR(kBusy, "", Database::Open(folder_.path()));
-  EXPECT_ERROR(kUnsupported, "s3://", Database::Open("s3://bucket/prefix"));
+  EXPECT_ERROR(kInvalid, "read-only", Database::Open("s3://bucket/prefix"));
   EXPECT_ERROR(kInvalid, "empty", Database::Open(""));
   EXPECT_ERROR(kInvalid, "at least 256", Database::Open(folder_.path(), {.memory_bytes = 1}));
   EXPECT_EQ(ReadAll(t), Lines{});

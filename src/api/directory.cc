@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "engine/database.h"
+#include "s3/s3_bucket.h"
 #include "sql/session.h"
 
 namespace lechwe {
@@ -27,12 +28,33 @@ uint64_t MachineMemoryBytes() {
   return bytes;
 }
 
+Status CheckBucketOptions(const DirectoryOptions& options) {
+  // Libraries of paths, such as Python's, drop the second slash.
+  if ((options.path.starts_with("s3:/") || options.path.contains("/s3:/")) && !IsLocation(options.path)) {
+    return Fail(ErrorKind::kInvalid, "{} lacks a slash: a bucket is s3://bucket/prefix", options.path);
+  }
+  if (IsLocation(options.path) && !options.read_only) {
+    return Fail(ErrorKind::kInvalid,
+                "A bucket by itself can only be opened read-only. To write to it, open a directory, with the "
+                "bucket as its volume");
+  }
+  if (options.volume && !IsLocation(*options.volume)) {
+    return Fail(ErrorKind::kInvalid, "The volume must be a location such as s3://bucket/prefix");
+  }
+  if (options.volume && IsLocation(options.path)) {
+    return Fail(ErrorKind::kInvalid, "A volume is for a directory, but a bucket was given in its place");
+  }
+  if (options.forces_takeover && (!options.volume || options.read_only)) {
+    return Fail(ErrorKind::kInvalid, "Forcing a takeover needs a volume, and cannot be read-only");
+  }
+  return {};
+}
+
 Status CheckOptions(const DirectoryOptions& options) {
-  if (options.volume) return Fail(ErrorKind::kUnsupported, "--volume is not supported yet");
   if (options.path.empty()) return Fail(ErrorKind::kInvalid, "The directory's name is empty");
   if (options.path.contains('\0'))
     return Fail(ErrorKind::kInvalid, "The directory's name has a NUL character");
-  TRY(CheckIsLocal(options.path));
+  TRY(CheckBucketOptions(options));
   if (options.memory_bytes && *options.memory_bytes < kLeastMemoryMiB << 20) {
     return Fail(ErrorKind::kInvalid, "The memory limit is {} bytes, but must be at least {}MB",
                 *options.memory_bytes, kLeastMemoryMiB);
@@ -55,11 +77,10 @@ Result<Path> MakeTemporaryFolder() {
 
 }  // namespace
 
-Status CheckIsLocal(std::string_view path) {
-  const size_t end = path.find("://");
-  if (end == std::string_view::npos) return {};
-  return Fail(ErrorKind::kUnsupported, "{}:// locations are not supported yet: give a local path",
-              path.substr(0, end));
+Result<CheckReport> CheckDatabase(const std::string& path) {
+  SystemEnvironment system;
+  if (IsLocation(path)) return CheckBucket(system.get(), path, OpenS3Bucket);
+  return CheckDirectory(system.get(), path, OpenS3Bucket);
 }
 
 Directory::Directory(unsigned threads, uint64_t query_bytes) : query_bytes_(query_bytes), system_(threads) {}
@@ -71,12 +92,17 @@ Result<std::unique_ptr<Directory>> Directory::Open(const DirectoryOptions& optio
   const uint64_t memory_bytes = options.memory_bytes ? *options.memory_bytes : MachineMemoryBytes();
   DatabaseOptions shares{.read_only = options.read_only,
                          .cache_bytes = options.cache_bytes.value_or(memory_bytes / 4),
-                         .compacts_by_itself = options.compacts_by_itself};
+                         .compacts_by_itself = options.compacts_by_itself,
+                         .open_bucket = OpenS3Bucket,
+                         .volume = IsLocation(options.path) ? options.path : options.volume.value_or(""),
+                         .forces_takeover = options.forces_takeover};
+  shares.disk_cache_bytes = options.disk_cache_bytes.value_or(shares.disk_cache_bytes);
   shares.load_buffer_bytes = std::min(shares.load_buffer_bytes, memory_bytes / 8);
   shares.rowset_bytes = std::min(shares.rowset_bytes, memory_bytes / 8);
 
   std::unique_ptr<Directory> directory(new Directory(options.threads, memory_bytes / 2));
-  directory->database_ = TRY(Database::Open(directory->environment(), options.path, shares));
+  directory->database_ = TRY(IsLocation(options.path) ? Database::OpenBucket(directory->environment(), shares)
+                                                      : Database::Open(directory->environment(), options.path, shares));
   // The writer spills inside the directory, where the next writer clears up after a crash.
   if (!options.read_only) {
     directory->spill_folder_ = Path(options.path) / "lechwe-spill";

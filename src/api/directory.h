@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/system_environment.h"
+#include "engine/check.h"
 
 namespace lechwe {
 
@@ -17,8 +18,11 @@ class Database;
 class SqlEngine;
 
 struct DirectoryOptions {
-  std::string path;
+  std::string path;  // Or, for a reader, a bucket's location.
+  // These three are DatabaseOptions'.
   std::optional<std::string> volume;
+  bool forces_takeover = false;
+  std::optional<uint64_t> disk_cache_bytes;
   bool read_only = false;
   unsigned threads = 0;  // Zero is one for each core.
   // To share among cache, memory rowsets, loads and queries. By default the machine's.
@@ -27,8 +31,11 @@ struct DirectoryOptions {
   bool compacts_by_itself = true;
 };
 
-// Refuses URLs such as s3://bucket, which would otherwise be taken for relative paths.
-Status CheckIsLocal(std::string_view path);
+// Whether it is a URL such as s3://bucket/prefix, and so no relative path.
+inline bool IsLocation(std::string_view path) { return path.contains("://"); }
+
+// Checks the database in a directory or a bucket.
+Result<CheckReport> CheckDatabase(const std::string& path);
 
 // A database on the real machine, as the program and the library both open it. Thread-safe, but for Close.
 class Directory {

@@ -1,7 +1,6 @@
 #include "cli/check_command.h"
 
 #include "api/directory.h"
-#include "base/system_environment.h"
 #include "cli/output.h"
 #include "engine/check.h"
 
@@ -15,9 +14,7 @@ std::string Count(uint64_t count, std::string_view noun) {
 }  // namespace
 
 Status RunCheck(const std::string& directory) {
-  TRY(CheckIsLocal(directory));
-  SystemEnvironment system;
-  const CheckReport report = TRY(CheckDirectory(system.get(), directory));
+  const CheckReport report = TRY(CheckDatabase(directory));
   std::string text;
   uint64_t unreferenced = 0;
   for (const auto& [name, size] : report.unreferenced) {
@@ -26,7 +23,7 @@ Status RunCheck(const std::string& directory) {
   }
   for (const std::string& fault : report.faults) text += fault + "\n";
   text +=
-      std::format("Checked the log, {} and {}: {} in {}. Unreferenced: {}.\n", Count(report.tables, "table"),
+      std::format("Checked the {}, {} and {}: {} in {}. Unreferenced: {}.\n", IsLocation(directory) ? "checkpoint" : "log", Count(report.tables, "table"),
                   Count(report.tablets, "tablet"), Count(report.bytes, "byte"),
                   Count(report.objects, "object"), Count(unreferenced, "byte"));
   if (report.faults.empty()) return PrintOutput(text + "No faults.\n");

@@ -31,8 +31,8 @@ struct Command {
   std::function<Status()> run;
 };
 
-void AddDirectoryOptions(CLI::App& parser, DirectoryOptions& options) {
-  parser.add_option("DIR", options.path, "The database's directory, made if missing")
+void AddDirectoryOptions(CLI::App& parser, DirectoryOptions& options, const std::string& other_places = "") {
+  parser.add_option("DIR", options.path, "The database's directory, made if missing" + other_places)
       ->required()
       ->type_name("");
   parser.add_option("--threads", options.threads, "Threads to use (default: one for each core)")
@@ -42,7 +42,13 @@ void AddDirectoryOptions(CLI::App& parser, DirectoryOptions& options) {
       .add_option("--memory", options.memory_bytes, "Memory to plan for, like 4GB (default: the machine's)")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
       ->option_text("SIZE");
-  parser.add_option("--volume", options.volume)->group("");
+  parser.add_option("--volume", options.volume, "Keep a new database in this bucket, or take over the one there")
+      ->option_text("s3://BUCKET/PREFIX");
+  parser.add_flag("--force-takeover", options.forces_takeover,
+                  "Even if it was not closed, and may lack its last writes");
+  parser.add_option("--disk-cache", options.disk_cache_bytes, "Disk for caching buckets' data (default: 10GB)")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->option_text("SIZE");
 }
 
 Command AddSqlCommand(CLI::App& program) {
@@ -52,7 +58,7 @@ Command AddSqlCommand(CLI::App& program) {
                                                        {"json", ResultFormat::kJson}};
   const auto arguments = std::make_shared<SqlArguments>();
   CLI::App& parser = *program.add_subcommand("sql", "Run SQL from -e, standard input or a shell");
-  AddDirectoryOptions(parser, arguments->directory);
+  AddDirectoryOptions(parser, arguments->directory, "; with --read-only, also s3://BUCKET/PREFIX");
   parser
       .add_option_function<std::string>(
           "-e,--execute", [=](const std::string& script) { arguments->script = script; },
@@ -132,7 +138,7 @@ Command AddLoadCommand(CLI::App& program) {
 Command AddCheckCommand(CLI::App& program) {
   const auto directory = std::make_shared<std::string>();
   CLI::App& parser = *program.add_subcommand("check", "Verify every checksum and reference of a database");
-  parser.add_option("DIR", *directory, "The database's directory, which a writer may have open")
+  parser.add_option("DIR", *directory, "The database's directory or s3://BUCKET/PREFIX, which a writer may have open")
       ->required()
       ->type_name("");
   return {&parser, [=] { return RunCheck(*directory); }};

@@ -49,6 +49,9 @@ struct TableOptions {
   std::string database = std::string(kDefaultDatabase);
 };
 
+// When a change is acknowledged: once it is in the directory's log, or only once its table's bucket has it too.
+enum class Durability : uint8_t { kLog, kBucket };
+
 // Statements that share a current database, and can be cancelled together. Thread-safe and cheap to make.
 class Session {
  public:
@@ -59,6 +62,8 @@ class Session {
   void Cancel() const;
   // USE changes it.
   std::string database() const;
+  // SET durability changes it. It starts as the Database's.
+  Durability durability() const;
 
   // Copies are the same session. Without moves, so that none is ever empty.
   Session(const Session&) = default;
@@ -91,6 +96,10 @@ class Database {
   void Cancel() const;
   // Like any current database, `database` is looked up by each statement, and may be gone.
   Session NewSession(std::string_view database = kDefaultDatabase) const;
+
+  // That of its own session, as SET durability chooses it. It holds for writes through its Tables too.
+  Durability durability() const;
+  void SetDurability(Durability durability) const;
 
   Table OpenTable(std::string_view name, std::string_view database = kDefaultDatabase) const;
   // Makes a table with the columns of an Arrow struct.

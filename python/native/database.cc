@@ -50,8 +50,12 @@ Ref Sql(PyObject* database, PyObject* current, PyObject* statement, PyObject* pa
   values.AddKey(parameters);
   // A session of its own, so that Ctrl-C stops no other thread's statement.
   const Session session = connection->database().NewSession(TextOf(current));
+  const Durability before = session.durability();
   std::optional<Rows> rows;
   Interruptibly([&] { rows = session.Sql(text, values.views()); }, [&] { session.Cancel(); });
+  if (session.durability() != before) {
+    Blocking([&] { connection->database().SetDurability(session.durability()); });
+  }
   return MakeTuple(MakeResult(connection, *std::move(rows)), MakeText(session.database()));
 }
 

@@ -34,6 +34,7 @@ Result<v1::WriteResult> WriteChanges(const Handle::Call& call, const TableName& 
                                      std::vector<v1::RowError> bad) {
   const std::vector<uint32_t> left = bad.empty() ? std::vector<uint32_t>() : RemoveRows(changes, bad);
   WriteOutcome outcome = TRY(call.database().Write(name.database, name.table, std::move(changes)));
+  TRY(call.AwaitDurability());
   const auto earlier = std::ssize(bad);
   for (auto& [row, error] : outcome.errors) {
     bad.emplace_back(earlier == 0 ? row : left[row], ToPublic(error.kind), std::move(error.message));

@@ -9,8 +9,14 @@ namespace lechwe::api {
 
 class SessionState : public std::enable_shared_from_this<SessionState> {
  public:
+  // The Database's own, whose durability is the handle's.
+  explicit SessionState(std::shared_ptr<Handle> handle)
+      : handle_(std::move(handle)), waits_for_bucket_(handle_->waits_for_bucket()), database_(v1::kDefaultDatabase) {}
   SessionState(std::shared_ptr<Handle> handle, std::string_view database)
-      : handle_(std::move(handle)), database_(database) {}
+      : handle_(std::move(handle)), separate_durability_(handle_->waits_for_bucket().load()),
+        waits_for_bucket_(separate_durability_), database_(database) {}
+
+  v1::Durability durability() const { return waits_for_bucket_ ? v1::Durability::kBucket : v1::Durability::kLog; }
 
   const std::shared_ptr<Handle>& handle() const { return handle_; }
 
@@ -30,6 +36,8 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
     const std::string before = database();
     std::unique_ptr<Session> session = OrThrow(handle_->BorrowSession());
     session->Use(before);
+    const bool waited = waits_for_bucket_;
+    session->set_waits_for_bucket(waited);
     auto owned =
         std::make_unique<Statement>(*handle_, std::move(session), std::string(text), std::move(parameters));
     Statement& statement = *owned;
@@ -39,6 +47,7 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
       cursor->End();
       const std::scoped_lock lock(mutex_);
       if (start.database != before) database_ = start.database;
+      if (start.waits_for_bucket != waited) waits_for_bucket_ = start.waits_for_bucket;
     }
     cursor->Describe(std::move(start.heading), start.affected_rows);
     return v1::Rows(std::move(cursor));
@@ -48,6 +57,8 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
 
  private:
   const std::shared_ptr<Handle> handle_;
+  std::atomic<bool> separate_durability_ = false;
+  std::atomic<bool>& waits_for_bucket_;
   mutable std::mutex mutex_;
   std::string database_;
 };
@@ -69,6 +80,8 @@ void Session::Cancel() const { state_->Cancel(); }
 
 std::string Session::database() const { return state_->database(); }
 
+Durability Session::durability() const { return state_->durability(); }
+
 Database Database::Open(const std::filesystem::path& directory, const Options& options) {
   // The program may change its working directory later.
   std::error_code error;
@@ -88,7 +101,7 @@ Database Database::Open(const std::filesystem::path& directory, const Options& o
                                .memory_bytes = options.memory_bytes,
                                .cache_bytes = options.cache_bytes,
                                .compacts_by_itself = options.compacts_by_itself})));
-  return Database(std::make_shared<api::SessionState>(std::move(handle), kDefaultDatabase));
+  return Database(std::make_shared<api::SessionState>(std::move(handle)));
 }
 
 Database::Database(Database&&) noexcept = default;
@@ -122,6 +135,12 @@ Session Database::NewSession(std::string_view database) const {
   return Session(std::make_shared<api::SessionState>(session()->handle(), database));
 }
 
+Durability Database::durability() const { return session()->durability(); }
+
+void Database::SetDurability(Durability durability) const {
+  Sql(durability == Durability::kBucket ? "SET durability = 'bucket'" : "SET durability = 'log'");
+}
+
 Table Database::OpenTable(std::string_view name, std::string_view database) const {
   auto table = std::make_shared<const api::TableName>(session()->handle(), database, name);
   const Call call(*table->handle);
@@ -134,6 +153,7 @@ Table Database::CreateTable(std::string_view name, const ArrowSchema& schema,
   TableDefinition definition = OrThrow(api::DefineTable(name, OrThrow(ImportSchema(schema)), options.key));
   const Call call(*session()->handle());
   OrThrow(call.database().CreateTable(options.database, std::move(definition)));
+  OrThrow(call.AwaitDurability());
   return Table(std::make_shared<const api::TableName>(session()->handle(), options.database, name));
 }
 

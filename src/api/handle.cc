@@ -6,6 +6,7 @@
 #include "api/errors.h"
 #include "base/hash.h"
 #include "sql/session.h"
+#include "sql/statements/durability.h"
 
 namespace lechwe::api {
 namespace {
@@ -18,6 +19,10 @@ Handle::Call::Call(Handle& handle, InAnyProcess /*tag*/) : handle_(handle), coun
   if (!handle.is_closed_) return;
   handle.Leave(count_);
   Throw(Closed().error());
+}
+
+Status Handle::Call::AwaitDurability() const {
+  return handle_.waits_for_bucket_ ? AwaitBuckets(database()) : Status();
 }
 
 Handle::Handle(std::unique_ptr<Directory> directory)

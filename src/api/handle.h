@@ -50,6 +50,8 @@ class Handle {
     ~Call() { handle_.Leave(count_); }
 
     Database& database() const { return handle_.owned_->directory->database(); }
+    // After a change that was not made by SQL.
+    Status AwaitDurability() const;
 
    private:
     Handle& handle_;
@@ -63,6 +65,9 @@ class Handle {
   Status Close();
   // An error once Close has begun, for calls that go on for long.
   Status CheckOpen() const { return is_closed_ ? Closed() : Status(); }
+
+  // The durability of the public Database.
+  std::atomic<bool>& waits_for_bucket() { return waits_for_bucket_; }
 
   // Requires a Call. The source stays until Drop, but may be used only in a Call.
   SourceId Adopt(std::unique_ptr<Source> source, const void* group);
@@ -101,6 +106,7 @@ class Handle {
 
   const pid_t process_;
   std::atomic<bool> is_closed_ = false;
+  std::atomic<bool> waits_for_bucket_ = false;
   std::array<CallCount, 32> calls_;
   std::mutex closing_;
   std::mutex mutex_;  // Guards the rest, but for the directory.

@@ -81,7 +81,7 @@ Result<Statement::Start> Statement::AwaitStart() {
   const auto lock = Await();
   if (!batches_.empty() && !is_cancelled_) return Start{heading_};
   const StatementSummary summary = TRY(auto(*outcome_));
-  return Start{heading_, summary.affected_rows, session_->current_database()};
+  return Start{heading_, summary.affected_rows, session_->current_database(), session_->waits_for_bucket()};
 }
 
 Result<std::optional<RowBatch>> Statement::Next() {

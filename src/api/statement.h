@@ -23,6 +23,7 @@ class Statement final : public Source, private ResultSink {
     Heading heading;  // Empty if there are no rows. Then the statement has ended, and the rest is known.
     std::optional<uint64_t> affected_rows;
     std::string database;  // The current one.
+    bool waits_for_bucket = false;
   };
 
   // Gives the session back to `handle` in the end.

@@ -95,7 +95,7 @@ Result<bool> LoadBatch(TableReader& reader, Load& load, v1::WriteResult& result)
   return true;
 }
 
-Result<v1::WriteResult> WriteAsLoad(Database& database, const TableName& name, const TableDefinition& table,
+Result<v1::WriteResult> WriteAsLoad(const Handle::Call& call, const TableName& name, const TableDefinition& table,
                                     TableReader& reader) {
   const Schema& schema = table.schema;
   std::vector<ColumnId> changed;
@@ -108,7 +108,7 @@ Result<v1::WriteResult> WriteAsLoad(Database& database, const TableName& name, c
   }
   LoadOptions options;
   if (is_partial && schema.has_unique_key()) options.changed_columns = std::move(changed);
-  const std::unique_ptr<Load> load = TRY(database.BeginLoad(name.database, name.table, options));
+  const std::unique_ptr<Load> load = TRY(call.database().BeginLoad(name.database, name.table, options));
   const auto is_alike = [](const ColumnSchema& a, const ColumnSchema& b) {
     return a.id == b.id && a.type == b.type && a.is_optional() == b.is_optional();
   };
@@ -119,7 +119,8 @@ Result<v1::WriteResult> WriteAsLoad(Database& database, const TableName& name, c
   while (TRY(LoadBatch(reader, *load, result))) {
   }
   result.applied = TRY(load->Commit()).loaded;
-  result.time = {TRY(database.Now())};
+  TRY(call.AwaitDurability());
+  result.time = {TRY(call.database().Now())};
   return result;
 }
 
@@ -163,7 +164,7 @@ Result<v1::WriteResult> WriteStream(const Handle::Call& call, const TableName& n
   }
   // A load cannot tell which keys were there.
   if (has_whole_rows && may_add && (may_change || !schema.has_unique_key())) {
-    return WriteAsLoad(call.database(), name, *table, reader);
+    return WriteAsLoad(call, name, *table, reader);
   }
 
   v1::WriteResult result;
@@ -206,7 +207,7 @@ Status CreateFromStream(const Handle::Call& call, const TableName& name, TableDe
     return Fail(ErrorKind::kInvalid, "Row {}: {}", result.errors.front().row, result.errors.front().message);
   }
   TRY(load->Commit());
-  return {};
+  return call.AwaitDurability();
 }
 
 }  // namespace lechwe::api

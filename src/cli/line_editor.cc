@@ -140,10 +140,10 @@ Result<EditedLine> LineEditor::Read(std::string prompt, std::string text, bool c
   return EditedLine{ending_, std::string(edited)};
 }
 
-Status LineEditor::Remember(const std::string& entry) {
+Status LineEditor::Remember(const std::string& entry, bool may_save) {
   HistEvent event;
   ::history(history_.get(), &event, H_ENTER, entry.c_str());
-  if (history_file_.empty() || AppendToHistoryFile(history_file_, entry)) return {};
+  if (!may_save || history_file_.empty() || AppendToHistoryFile(history_file_, entry)) return {};
   const std::string reason = std::generic_category().message(errno);
   return Fail(ErrorKind::kIo, "History is not saved: {}: {}", std::exchange(history_file_, {}).string(),
               reason);

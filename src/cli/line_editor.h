@@ -35,9 +35,9 @@ class LineEditor {
   // Lets the user edit `text`. `continues` says that earlier lines belong with this one.
   Result<EditedLine> Read(std::string prompt, std::string text, bool continues);
 
-  // Adds an entry to the history and its file, which only its owner can read. After one failure to write
+  // Adds an entry to the history and, if `may_save`, to its file, which only its owner can read. After one failure to write
   // the file, history is kept in memory alone.
-  Status Remember(const std::string& entry);
+  Status Remember(const std::string& entry, bool may_save);
 
  private:
   using KeyAction = unsigned char (LineEditor::*)();

@@ -15,6 +15,7 @@
 #include "cli/line_editor.h"
 #include "cli/output.h"
 #include "cli/statement_runner.h"
+#include "sql/dialect/secrets.h"
 
 namespace lechwe {
 namespace {
@@ -105,7 +106,7 @@ class Shell {
     const std::vector<ScriptStatement> statements = std::move(statements_);
     std::string entry = TakeEntry();
     entry.pop_back();
-    if (const Status saved = editor_.Remember(entry); !saved) PrintNotice(saved.error().message + "\n");
+    if (const Status saved = editor_.Remember(entry, /*may_save=*/!MentionsCredentials(entry)); !saved) PrintNotice(saved.error().message + "\n");
     const InterruptScope between_statements(session_);
     for (const ScriptStatement& statement : statements) {
       if (between_statements.interrupted()) return;

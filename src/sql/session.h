@@ -45,9 +45,16 @@ class Session {
   // As USE, but it need not exist.
   void Use(std::string database) { queries_.Use(std::move(database)); }
 
+  // What SET durability chose.
+  bool waits_for_bucket() const { return waits_for_bucket_; }
+  void set_waits_for_bucket(bool waits) { waits_for_bucket_ = waits; }
+
  private:
+  Result<StatementSummary> Run(std::string_view statement, ResultSink& sink, std::span<const Parameter> parameters);
+
   Database& database_;
   QueryRunner queries_;
+  bool waits_for_bucket_ = false;
 };
 
 }  // namespace lechwe

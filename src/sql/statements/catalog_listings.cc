@@ -6,33 +6,23 @@
 #include <ranges>
 #include <utility>
 
-#include "base/time_units.h"
+#include "catalog/table_properties.h"
 #include "engine/views.h"
 #include "schema/parse_value.h"
+#include "sql/statements/define_table.h"
+#include "sql/statements/listing_cells.h"
 #include "sql/statements/quote.h"
+#include "sql/statements/storage_listings.h"
 #include "sql/statements/table_text.h"
 
 namespace lechwe {
 namespace {
 
+using namespace cells;
 using syntax::Subject;
 
-ResultColumn Text(std::string name) { return {std::move(name), kTextType}; }
-ResultColumn Number(std::string name) { return {std::move(name), {TypeKind::kBigInt}}; }
 ResultColumn Score(std::string name) { return {std::move(name), {TypeKind::kDecimal, 18, 2}}; }
-
-Value Count(uint64_t count) { return Int128{count}; }
 Value ScoreValue(double score) { return Int128{std::llround(score * 100)}; }
-
-Value TimeValue(int64_t micros) {
-  return FormatValue({TypeKind::kDateTime}, Int128{micros - (micros % kMicrosPerSecond)});
-}
-
-Listing WithColumns(std::vector<ResultColumn> columns) {
-  Listing listing;
-  listing.columns = std::move(columns);
-  return listing;
-}
 
 Listing SortedById(Listing listing) {
   std::ranges::sort(listing.rows, {},
@@ -51,6 +41,12 @@ Listing ViewText(const ViewDefinition& view) {
   listing.columns.insert(listing.columns.end(), {Text("character_set_client"), Text("collation_connection")});
   listing.rows.front().insert(listing.rows.front().end(), {"utf8", "utf8_general_ci"});
   return listing;
+}
+
+Listing DatabaseText(const std::string& name, const DatabaseEntry& database) {
+  std::string text = "CREATE DATABASE " + QuoteName(name);
+  if (!database.volume.empty()) text += std::format("\nPROPERTIES (\"storage_volume\" = {})", QuoteString(database.volume));
+  return Definition("Database", name, std::move(text));
 }
 
 Listing Databases(const Snapshot& snapshot) {
@@ -162,7 +158,7 @@ Result<Listing> Partitions(const Table& table) {
                             Count(summary.version), Count(summary.version + 1), "NORMAL", partition_key,
                             RangeText(definition, partition), distribution_key,
                             Count(partition.tablets.size()), Count(summary.bytes), Count(summary.rows),
-                            "true", "false"});
+                            Flag(UsesDiskCache(definition)), "false"});
     listing.rows.back().append_range(ScoreSummary(std::move(summary.compaction_scores)));
   }
   return listing;
@@ -258,14 +254,17 @@ Result<Listing> ListCatalog(const StatementContext& context, const syntax::Show&
   const std::shared_ptr<const Snapshot> snapshot = context.database.Pin();
   if (show.subject == Subject::kDatabases) return Databases(*snapshot);
   if (show.subject == Subject::kProc) return Proc(context, *snapshot, show.path);
+  if (show.subject == Subject::kVolumes) return ListVolumes(*snapshot);
+  if (show.subject == Subject::kVolume) return DescribeVolume(*snapshot, show.volume);
+  if (show.subject == Subject::kUsage) return ListUsage(context.database, show.name.database);
+  if (show.subject == Subject::kRequests) return ListRequests(context.database);
+  if (show.subject == Subject::kRecoverable) return ListRecoverable(*snapshot);
 
   const auto& [database_name, table_name] = show.name;
   const DatabaseEntry& database = *TRY(snapshot->FindDatabase(database_name));
   if (show.subject == Subject::kTables) return Tables(database_name, database, show.full);
   if (show.subject == Subject::kColumnChanges) return ColumnChanges(database);
-  if (show.subject == Subject::kCreateDatabase) {
-    return Definition("Database", database_name, "CREATE DATABASE " + QuoteName(database_name));
-  }
+  if (show.subject == Subject::kCreateDatabase) return DatabaseText(database_name, database);
   if (show.subject == Subject::kPartitions)
     return Partitions(*TRY(snapshot->FindTable(database_name, table_name)));
 
@@ -275,7 +274,7 @@ Result<Listing> ListCatalog(const StatementContext& context, const syntax::Show&
     return ColumnsFor(show, TRY(SchemaOf(context.queries, database_name, view)));
   }
   const TableDefinition& table = TRY(snapshot->FindTable(database_name, table_name))->definition();
-  if (show.subject == Subject::kCreateTable) return Definition("Table", table_name, CreateTableText(table));
+  if (show.subject == Subject::kCreateTable) return Definition("Table", table_name, CreateTableText(WithVolumeNamed(*snapshot, table)));
   return ColumnsFor(show, table.schema);
 }
 

@@ -6,6 +6,7 @@
 #include "catalog/auto_partitions.h"
 #include "catalog/partition_list.h"
 #include "catalog/table_properties.h"
+#include "engine/snapshot.h"
 #include "schema/parse_value.h"
 #include "sql/statements/define_partitions.h"
 
@@ -136,6 +137,11 @@ Result<TableDefinition> DefineTable(std::string_view source, std::string_view na
   }
   table.partitions = TRY(DefinePartitions(source, table, clauses.partitions));
   TRY(DefineDistribution(source, clauses.distribution, table));
+  return table;
+}
+
+TableDefinition WithVolumeNamed(const Snapshot& snapshot, TableDefinition table) {
+  if (snapshot.volumes.size() > 1) table.properties["storage_volume"] = snapshot.VolumeOf(table).name;
   return table;
 }
 

@@ -11,6 +11,8 @@
 // From a table's syntax to its definition. `source` is the statement, for placing errors.
 namespace lechwe {
 
+struct Snapshot;
+
 // The position of a column that the statement names.
 Result<size_t> FindColumn(std::string_view source, const Schema& schema, const Located& name);
 // Each may be named once.
@@ -33,5 +35,8 @@ Result<TableDefinition> DefineTable(std::string_view source, std::string_view na
 
 // An empty table like `model`, ready for CheckNewTable.
 TableDefinition DefineTableLike(std::string_view name, TableDefinition model);
+
+// With the property storage_volume wherever there is a choice, so that a copy goes in the same volume.
+TableDefinition WithVolumeNamed(const Snapshot& snapshot, TableDefinition table);
 
 }  // namespace lechwe

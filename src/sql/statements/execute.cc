@@ -6,6 +6,7 @@
 #include "sql/statements/change_definition.h"
 #include "sql/statements/define_table.h"
 #include "sql/statements/define_view.h"
+#include "sql/statements/durability.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/select_by_key.h"
 
@@ -22,6 +23,8 @@ Outcome DoneOr(Status status, bool allowed, ErrorKind harmless) {
   if (!status && allowed && status.error().kind == harmless) return {};
   return Done(std::move(status));
 }
+
+Dropping DroppingWith(bool force) { return force ? Dropping::kForGood : Dropping::kRecoverable; }
 
 Outcome Create(const StatementContext& context, const syntax::NewTable& table, TableDefinition definition) {
   return DoneOr(context.database.CreateTable(table.name.database, std::move(definition)), table.if_not_exists,
@@ -45,15 +48,19 @@ Outcome Execute(const StatementContext& context, const syntax::Use& use) {
   return {};
 }
 
-Outcome Execute(const StatementContext& /*context*/, const syntax::Set& /*set*/) { return {}; }
+Outcome Execute(const StatementContext& context, const syntax::Set& set) {
+  if (set.waits_for_bucket.value_or(false)) TRY(CheckHasBucket(context.database));
+  context.waits_for_bucket = set.waits_for_bucket.value_or(context.waits_for_bucket);
+  return {};
+}
 
 Outcome Execute(const StatementContext& context, const syntax::CreateDatabase& create) {
-  return DoneOr(context.database.CreateDatabase(create.name), create.if_not_exists,
+  return DoneOr(context.database.CreateDatabase(create.name, create.volume), create.if_not_exists,
                 ErrorKind::kAlreadyExists);
 }
 
 Outcome Execute(const StatementContext& context, const syntax::DropDatabase& drop) {
-  return DoneOr(context.database.DropDatabase(drop.name), drop.if_exists, ErrorKind::kNotFound);
+  return DoneOr(context.database.DropDatabase(drop.name, DroppingWith(drop.force)), drop.if_exists, ErrorKind::kNotFound);
 }
 
 Outcome Execute(const StatementContext& context, const syntax::CreateTable& create) {
@@ -62,12 +69,13 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTable& crea
 }
 
 Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& create) {
-  const auto model = TRY(context.database.PinTable(create.model.database, create.model.table));
-  return Create(context, create.table, DefineTableLike(create.table.name.table, model->definition()));
+  const std::shared_ptr<const Snapshot> snapshot = context.database.Pin();
+  const auto model = TRY(snapshot->FindTable(create.model.database, create.model.table));
+  return Create(context, create.table, DefineTableLike(create.table.name.table, WithVolumeNamed(*snapshot, model->definition())));
 }
 
 Outcome Execute(const StatementContext& context, const syntax::DropTable& drop) {
-  return DoneOr(context.database.DropTable(drop.name.database, drop.name.table), drop.if_exists,
+  return DoneOr(context.database.DropTable(drop.name.database, drop.name.table, DroppingWith(drop.force)), drop.if_exists,
                 ErrorKind::kNotFound);
 }
 
@@ -78,9 +86,10 @@ Outcome Execute(const StatementContext& context, const syntax::TruncateTable& tr
 
 Outcome Execute(const StatementContext& context, const syntax::AlterTable& alter) {
   const int64_t now_micros = MicrosOf(TRY(context.database.Now()));
-  return Done(context.database.AlterTable(alter.name.database, alter.name.table, [&](TableDefinition table) {
+  const auto change = [&](TableDefinition table) {
     return ChangeDefinition(context.source, std::move(table), alter.changes, now_micros);
-  }));
+  };
+  return Done(context.database.AlterTable(alter.name.database, alter.name.table, change, DroppingWith(alter.force)));
 }
 
 Outcome Execute(const StatementContext& context, const syntax::RenameTable& rename) {
@@ -115,6 +124,39 @@ Outcome Execute(const StatementContext& context, const syntax::CreateView& creat
 Outcome Execute(const StatementContext& context, const syntax::DropView& drop) {
   return DoneOr(context.database.DropView(drop.name.database, drop.name.table), drop.if_exists,
                 ErrorKind::kNotFound);
+}
+
+Outcome Execute(const StatementContext& context, const syntax::CreateVolume& create) {
+  // A takeover can meet other names that are taken, so the kind of error does not tell.
+  if (create.if_not_exists && context.database.Pin()->FindVolume(create.volume.name)) return {};
+  return Done(context.database.CreateVolume(create.volume, create.forces_takeover));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::AlterVolume& alter) {
+  // Likewise, it may be the bucket that is not found.
+  if (alter.if_exists && !context.database.Pin()->FindVolume(alter.name)) return {};
+  return Done(context.database.AlterVolume(alter.name, alter.properties, alter.comment));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::DropVolume& drop) {
+  if (drop.if_exists && !context.database.Pin()->FindVolume(drop.name)) return {};
+  return Done(context.database.DropVolume(drop.name));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::SetDefaultVolume& set) {
+  return Done(context.database.SetDefaultVolume(set.name));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::RecoverDatabase& recover) {
+  return Done(context.database.RecoverDatabase(recover.name));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::RecoverTable& recover) {
+  return Done(context.database.RecoverTable(recover.name.database, recover.name.table));
+}
+
+Outcome Execute(const StatementContext& context, const syntax::RecoverPartition& recover) {
+  return Done(context.database.RecoverPartition(recover.table.database, recover.table.table, recover.partition));
 }
 
 }  // namespace lechwe

@@ -16,6 +16,7 @@ struct StatementContext {
   Database& database;
   QueryRunner& queries;
   ResultSink& sink;
+  bool& waits_for_bucket;  // The session's durability.
 };
 
 using Outcome = Result<StatementSummary>;
@@ -39,6 +40,13 @@ Outcome Execute(const StatementContext& context, const syntax::CompactTable& com
 Outcome Execute(const StatementContext& context, const syntax::Vacuum& vacuum);
 Outcome Execute(const StatementContext& context, const syntax::CreateView& create);
 Outcome Execute(const StatementContext& context, const syntax::DropView& drop);
+Outcome Execute(const StatementContext& context, const syntax::CreateVolume& create);
+Outcome Execute(const StatementContext& context, const syntax::AlterVolume& alter);
+Outcome Execute(const StatementContext& context, const syntax::DropVolume& drop);
+Outcome Execute(const StatementContext& context, const syntax::SetDefaultVolume& set);
+Outcome Execute(const StatementContext& context, const syntax::RecoverDatabase& recover);
+Outcome Execute(const StatementContext& context, const syntax::RecoverTable& recover);
+Outcome Execute(const StatementContext& context, const syntax::RecoverPartition& recover);
 
 // In insert.cc. Each stores all of its rows or none.
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert);

@@ -50,6 +50,14 @@ Result<std::vector<syntax::Property>> Properties(TokenCursor& tokens) {
   return properties;
 }
 
+Status AddProperty(const TokenCursor& tokens, const syntax::Property& property,
+                   std::map<std::string, std::string>& properties) {
+  const std::string name = LowerAscii(property.name.text);
+  if (properties.emplace(name, property.value.text).second) return {};
+  return FailAtOffset(ErrorKind::kInvalid, tokens.source(), property.name.offset,
+                      std::format("the property {} is given twice", QuoteForMessage(name)));
+}
+
 Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens) {
   TRY(tokens.Refuse({"TEMPORARY PARTITION", "TEMPORARY PARTITIONS"}));
   std::vector<std::string> names;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,11 @@ Result<std::string> DatabaseName(TokenCursor& tokens);
 Result<syntax::TableName> TableName(TokenCursor& tokens, std::string_view database);
 // ("name" = "value", ...)
 Result<std::vector<syntax::Property>> Properties(TokenCursor& tokens);
+// Under its name in lower case, which must be new.
+Status AddProperty(const TokenCursor& tokens, const syntax::Property& property,
+                   std::map<std::string, std::string>& properties);
+// A name, or a string.
+Result<std::string> VolumeName(TokenCursor& tokens);
 // [PARTITION p | PARTITION (p, q)]
 Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens);
 
@@ -31,6 +37,9 @@ Result<syntax::Statement> CreateTable(TokenCursor& tokens, std::string_view data
 Result<syntax::Statement> Insert(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Update(TokenCursor& tokens, std::string_view database, syntax::Span with);
 Result<syntax::Statement> Delete(TokenCursor& tokens, std::string_view database, syntax::Span with);
+Result<syntax::Statement> CreateVolume(TokenCursor& tokens);
+Result<syntax::Statement> AlterVolume(TokenCursor& tokens);
+Result<syntax::Statement> Recover(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query);

@@ -115,7 +115,6 @@ Result<TableChange> DropPartitions(TokenCursor& tokens) {
   } else {
     drop.names = TRY(NameOrList(tokens));
   }
-  tokens.Accept("FORCE");
   return drop;
 }
 
@@ -177,8 +176,14 @@ Result<syntax::Statement> AlterTable(TokenCursor& tokens, std::string_view datab
     return syntax::RenameTable{name, TRY(Neighbour(tokens, name))};
   }
   syntax::AlterTable alter{name};
+  std::optional<bool> force;
   do {
     alter.changes.push_back(TRY(Change(tokens)));
+    if (!std::holds_alternative<syntax::DropPartitions>(alter.changes.back())) continue;
+    if (force && *force != tokens.Sees("FORCE")) {
+      return tokens.Unsupported("dropping partitions both with and without FORCE in one statement");
+    }
+    force = alter.force = tokens.Accept("FORCE");
   } while (tokens.Accept(","));
   return alter;
 }

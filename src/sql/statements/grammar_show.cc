@@ -56,6 +56,22 @@ Status ListedSubject(TokenCursor& tokens, syntax::Show& show) {
     show.name = TRY(TableName(tokens, show.name.database));
     return {};
   }
+  if (tokens.Accept("STORAGE VOLUMES")) {
+    show.subject = Subject::kVolumes;
+    return OptionalPattern(tokens, show);
+  }
+  if (tokens.Accept("STORAGE USAGE")) {
+    show = {.subject = Subject::kUsage};
+    return OptionalDatabase(tokens, show);
+  }
+  if (tokens.Accept("STORAGE REQUESTS")) {
+    show.subject = Subject::kRequests;
+    return {};
+  }
+  if (tokens.Accept("RECYCLE BIN")) {
+    show.subject = Subject::kRecoverable;
+    return {};
+  }
   if (tokens.Accept("ALTER TABLE COLUMN")) {
     show.subject = Subject::kColumnChanges;
     return OptionalDatabase(tokens, show);

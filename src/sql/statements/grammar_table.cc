@@ -101,15 +101,12 @@ Status ColumnList(TokenCursor& tokens, syntax::CreateTable& create) {
 
 Status TableProperties(TokenCursor& tokens, std::map<std::string, std::string>& properties) {
   const std::vector<syntax::Property> written = TRY(Properties(tokens));
-  for (const auto& [name, value] : written) {
-    const std::string key = LowerAscii(name.text);
-    if (const Status kept = CheckTableProperty(key, value.text); !kept) {
+  for (const syntax::Property& property : written) {
+    const auto& [name, value] = property;
+    if (const Status kept = CheckTableProperty(LowerAscii(name.text), value.text); !kept) {
       return FailAtOffset(kept.error().kind, tokens.source(), name.offset, kept.error().message);
     }
-    if (!properties.emplace(key, value.text).second) {
-      return FailAtOffset(ErrorKind::kInvalid, tokens.source(), name.offset,
-                          std::format("the property '{}' is given twice", key));
-    }
+    TRY(AddProperty(tokens, property, properties));
   }
   return {};
 }

@@ -20,7 +20,7 @@ constexpr auto kUnbuiltStatements = std::to_array<std::string_view>({
     "ATTACH", "BACKUP", "BEGIN", "CACHE SELECT", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
     "DEALLOCATE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
     "FORCE INSTALL", "GRANT", "HELP", "IMPORT", "INSTALL", "KILL", "LOAD", "LOCK", "MERGE", "PAUSE", "PIVOT",
-    "PRAGMA", "PREPARE", "RECOVER", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
+    "PRAGMA", "PREPARE", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
     "REVOKE", "ROLLBACK", "SAVEPOINT", "START TRANSACTION", "STOP", "SUBMIT TASK", "SUMMARIZE", "SYNC", "TABLE",
     "TRACE", "TRANSLATE", "UNINSTALL", "UNLOCK", "UNPIVOT", "UPSERT"});
 
@@ -30,11 +30,13 @@ constexpr auto kUnbuiltObjects = std::to_array<std::string_view>({
     "EXTERNAL RESOURCE", "EXTERNAL TABLE", "FILE", "FUNCTION", "GLOBAL", "GROUP PROVIDER", "INDEX", "MACRO",
     "MATERIALIZED VIEW", "OR REPLACE TABLE", "OR REPLACE", "PERSISTENT SECRET", "PIPE", "PREPARE",
     "REPOSITORY", "RESOURCE GROUP", "RESOURCE", "ROLE", "ROUTINE LOAD", "SECRET", "SECURITY INTEGRATION",
-    "SEQUENCE", "STATS", "STORAGE VOLUME", "TASK", "TEMP TABLE", "TEMP", "TEMPORARY TABLE", "TEMPORARY", "TRIGGER",
+    "SEQUENCE", "STATS", "TASK", "TEMP TABLE", "TEMP", "TEMPORARY TABLE", "TEMPORARY", "TRIGGER",
     "TYPE", "UNIQUE INDEX", "USER", "WAREHOUSE"});
 // clang-format on
 
-// The variables that SET knows, each with the spellings of the one value that it can have.
+constexpr std::string_view kObjectKinds = "TABLE, VIEW, DATABASE or STORAGE VOLUME";
+
+// The other variables that SET knows, each with the spellings of the one value that it can have.
 struct FixedVariable {
   std::string_view name;
   std::array<std::string_view, 3> values;
@@ -77,21 +79,43 @@ Result<Statement> Explain(TokenCursor& tokens, std::string_view database) {
     if (analyze || detailed || grammar::SeesQuery(tokens)) {
       return syntax::Explain{TRY(grammar::FinalQuery(tokens)), analyze};
     }
-    TRY(tokens.Refuse({"STORAGE VOLUME", "FILES", "PIPE"}, "DESC "));
+    if (tokens.Accept("STORAGE VOLUME")) {
+      return syntax::Show{.subject = syntax::Subject::kVolume, .volume = TRY(grammar::VolumeName(tokens))};
+    }
+    TRY(tokens.Refuse({"FILES", "PIPE"}, "DESC "));
   }
   syntax::Show show{.subject = syntax::Subject::kDescribe, .name = TRY(grammar::TableName(tokens, database))};
   TRY(tokens.Refuse({"ALL"}, "DESC ... "));
   return show;
 }
 
-Status Assignment(TokenCursor& tokens) {
+// After `durability`.
+Result<bool> DurabilityIsBucket(TokenCursor& tokens) {
+  TRY(tokens.Expect("="));
+  const bool waits = EqualsIgnoreCase(tokens.Peek().value, "bucket");
+  if (!waits && !EqualsIgnoreCase(tokens.Peek().value, "log") && !tokens.Sees("DEFAULT")) {
+    return tokens.Expected("'log' or 'bucket'");
+  }
+  tokens.Next();
+  return waits;
+}
+
+Status Assignment(TokenCursor& tokens, syntax::Set& set) {
+  bool is_global = tokens.Sees("GLOBAL");
   tokens.AcceptAny({"SESSION", "LOCAL", "GLOBAL"});
   if (!tokens.Peek().IsName() && tokens.Peek().kind != TokenKind::kVariable) {
     return tokens.Expected("a variable");
   }
   std::string name = LowerAscii(tokens.Peek().value);
+  is_global = is_global || name.starts_with("@@global.");
   for (const std::string_view prefix : {"@@session.", "@@local.", "@@global.", "@@"}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
+  if (name == "durability") {
+    if (is_global) return tokens.Unsupported("SET GLOBAL durability");
+    tokens.Next();
+    set.waits_for_bucket = TRY(DurabilityIsBucket(tokens));
+    return {};
   }
   const auto* variable = std::ranges::find(kFixedVariables, name, &FixedVariable::name);
   if (variable == kFixedVariables.end()) return tokens.Unsupported("SET " + name);
@@ -107,22 +131,45 @@ Status Assignment(TokenCursor& tokens) {
 }
 
 Result<Statement> Set(TokenCursor& tokens) {
+  TokenCursor ahead = tokens;
+  if (const Result<std::string> volume = grammar::VolumeName(ahead); volume && ahead.Sees("AS")) {
+    tokens = ahead;
+    TRY(tokens.Expect("AS DEFAULT STORAGE VOLUME"));
+    return syntax::SetDefaultVolume{*volume};
+  }
+  syntax::Set set;
   do {
-    TRY(Assignment(tokens));
+    TRY(Assignment(tokens, set));
   } while (tokens.Accept(","));
-  return syntax::Set{};
+  return set;
+}
+
+// After PROPERTIES. A database has only the one.
+Result<std::string> DatabaseVolume(TokenCursor& tokens) {
+  const std::vector<syntax::Property> written = TRY(grammar::Properties(tokens));
+  std::map<std::string, std::string> properties;
+  for (const syntax::Property& property : written) {
+    if (!EqualsIgnoreCase(property.name.text, "storage_volume")) {
+      return FailAtOffset(ErrorKind::kUnsupported, tokens.source(), property.name.offset,
+                          std::format("the property {} of a database is not supported", QuoteForMessage(property.name.text)));
+    }
+    TRY(grammar::AddProperty(tokens, property, properties));
+  }
+  return written.front().value.text;
 }
 
 Result<Statement> Create(TokenCursor& tokens, std::string_view database) {
   if (tokens.Accept("TABLE")) return grammar::CreateTable(tokens, database);
   if (tokens.Accept("VIEW")) return grammar::CreateView(tokens, database, ViewMode::kNew);
   if (tokens.Accept("OR REPLACE VIEW")) return grammar::CreateView(tokens, database, ViewMode::kNewOrReplace);
+  if (tokens.Accept("STORAGE VOLUME")) return grammar::CreateVolume(tokens);
   TRY(tokens.Refuse(kUnbuiltObjects, "CREATE "));
-  if (!tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected("TABLE, VIEW or DATABASE");
+  if (!tokens.AcceptAny({"DATABASE", "SCHEMA"})) return tokens.Expected(kObjectKinds);
   syntax::CreateDatabase create;
   create.if_not_exists = tokens.Accept("IF NOT EXISTS");
   create.name = TRY(grammar::DatabaseName(tokens));
-  TRY(tokens.Refuse({"PROPERTIES", "COMMENT", "CHARSET", "CHARACTER SET", "COLLATE", "DEFAULT"},
+  if (tokens.Accept("PROPERTIES")) create.volume = TRY(DatabaseVolume(tokens));
+  TRY(tokens.Refuse({"COMMENT", "CHARSET", "CHARACTER SET", "COLLATE", "DEFAULT"},
                     "CREATE DATABASE ... "));
   return create;
 }
@@ -132,25 +179,26 @@ Result<Statement> Vacuum(const TokenCursor& tokens) {
   return syntax::Vacuum{};
 }
 
-// Every DROP is final, so FORCE asks for nothing more.
 Result<Statement> Drop(TokenCursor& tokens, std::string_view database) {
   TRY(tokens.Refuse(kUnbuiltObjects, "DROP "));
+  if (tokens.Accept("STORAGE VOLUME")) {
+    const bool if_exists = tokens.Accept("IF EXISTS");
+    return syntax::DropVolume{TRY(grammar::VolumeName(tokens)), if_exists};
+  }
   const bool is_table = tokens.Accept("TABLE");
   const bool is_view = !is_table && tokens.Accept("VIEW");
   if (!is_table && !is_view && !tokens.AcceptAny({"DATABASE", "SCHEMA"})) {
-    return tokens.Expected("TABLE, VIEW or DATABASE");
+    return tokens.Expected(kObjectKinds);
   }
   const bool if_exists = tokens.Accept("IF EXISTS");
-  Statement drop;
-  if (is_table) {
-    drop = syntax::DropTable{TRY(grammar::TableName(tokens, database)), if_exists};
-  } else if (is_view) {
-    drop = syntax::DropView{TRY(grammar::TableName(tokens, database)), if_exists};
-  } else {
-    drop = syntax::DropDatabase{TRY(grammar::DatabaseName(tokens)), if_exists};
+  if (!is_table && !is_view) {
+    const std::string name = TRY(grammar::DatabaseName(tokens));
+    return syntax::DropDatabase{name, if_exists, tokens.Accept("FORCE")};
   }
-  tokens.Accept("FORCE");
-  return drop;
+  const syntax::TableName name = TRY(grammar::TableName(tokens, database));
+  const bool force = tokens.Accept("FORCE");
+  if (is_view) return syntax::DropView{name, if_exists};  // It is final either way.
+  return syntax::DropTable{name, if_exists, force};
 }
 
 Result<Statement> Truncate(TokenCursor& tokens, std::string_view database) {
@@ -172,6 +220,8 @@ Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {
   if (tokens.Accept("TRUNCATE")) return Truncate(tokens, database);
   if (tokens.Accept("ALTER TABLE")) return grammar::AlterTable(tokens, database);
   if (tokens.Accept("ALTER VIEW")) return grammar::CreateView(tokens, database, ViewMode::kReplace);
+  if (tokens.Accept("ALTER STORAGE VOLUME")) return grammar::AlterVolume(tokens);
+  if (tokens.Accept("RECOVER")) return grammar::Recover(tokens, database);
   if (tokens.Accept("VACUUM")) return Vacuum(tokens);
   if (tokens.Accept("SHOW")) return grammar::Show(tokens, database);
   if (tokens.AcceptAny({"EXPLAIN", "DESCRIBE", "DESC"})) return Explain(tokens, database);

@@ -9,6 +9,7 @@
 
 #include "catalog/view_definition.h"
 #include "sql/statements/syntax_alter.h"
+#include "sql/statements/syntax_storage.h"
 #include "sql/statements/syntax_table.h"
 #include "sql/statements/token_cursor.h"
 
@@ -46,17 +47,25 @@ struct Use {
   std::string database;
 };
 
-// A SET that asks only for what is always so.
-struct Set {};
+// Its other variables can ask only for what is always so.
+struct Set {
+  std::optional<bool> waits_for_bucket;  // From `durability`.
+};
 
 struct CreateDatabase {
   std::string name;
   bool if_not_exists = false;
+  std::string volume;  // Empty for the default.
 };
 
 struct DropDatabase {
   std::string name;
   bool if_exists = false;
+  bool force = false;
+};
+
+struct RecoverDatabase {
+  std::string name;
 };
 
 struct NewTable {
@@ -85,6 +94,7 @@ struct CreateTableAs {
 struct AlterTable {
   TableName name;
   std::vector<TableChange> changes;
+  bool force = false;  // Of the partitions that it drops.
 };
 
 struct RenameTable {
@@ -127,6 +137,16 @@ struct DropView {
 struct DropTable {
   TableName name;
   bool if_exists = false;
+  bool force = false;
+};
+
+struct RecoverTable {
+  TableName name;
+};
+
+struct RecoverPartition {
+  TableName table;
+  std::string partition;
 };
 
 struct TruncateTable {
@@ -192,12 +212,18 @@ enum class Subject : uint8_t {
   kColumnChanges,
   kPartitions,
   kProc,
+  kVolumes,
+  kVolume,
+  kUsage,
+  kRequests,
+  kRecoverable,
 };
 
 struct Show {
   Subject subject = Subject::kDatabases;
   bool full = false;
   TableName name;  // As much of it as the subject needs.
+  std::string volume;
   Located path;    // Of SHOW PROC.
   Span like;       // The pattern, with its quotes.
   Span clauses;    // WHERE, ORDER BY and LIMIT.
@@ -226,7 +252,7 @@ struct Export {
   bool may_replace = false;
 };
 
-using Statement = std::variant<Query, Explain, Use, Set, CreateDatabase, DropDatabase, CreateTable,
+using Statement = std::variant<Query, Explain, Use, Set, CreateVolume, AlterVolume, DropVolume, SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase, DropDatabase, CreateTable,
                                CreateTableLike, CreateTableAs, DropTable, TruncateTable, InsertQuery,
                                InsertValues, Update, Delete, Show, Export, AlterTable, RenameTable,
                                SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "schema/parse_value.h"
+#include "sql/dialect/secrets.h"
 
 namespace lechwe {
 
@@ -107,6 +108,8 @@ Result<std::vector<Located>> TokenCursor::NameList(std::string_view what) {
 }
 
 std::unexpected<Error> TokenCursor::Expected(std::string_view what) const {
+  // After a slip, any token may be part of a key.
+  if (MentionsCredentials(source_.substr(0, token_.end()))) return Invalid(std::format("expected {}", what));
   std::string found = "the end of the statement";
   if (token_.kind == TokenKind::kString) {
     found = "the string " + QuoteForMessage(token_.value);

@@ -45,10 +45,12 @@ lechwe_layer(engine USES catalog log tablet)
 # It runs long, and the linker would give the engine the tests' unoptimised copies of shared templates.
 target_compile_options(engine_test PRIVATE -O1)
 
-lechwe_layer(sql USES engine s3 PRIVATE duckdb)
+lechwe_layer(text USES schema PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)
+
+lechwe_layer(sql USES engine s3 text PRIVATE duckdb)
 target_precompile_headers(lechwe_sql PRIVATE <duckdb.hpp> <expected> <format>)
 
-lechwe_layer(load USES sql PRIVATE absl::time hwy::hwy ${iconv_library} simdjson::simdjson ZLIB::ZLIB)
+lechwe_layer(load USES sql)
 
 lechwe_layer(api USES arrow sql)
 target_include_directories(lechwe_api PUBLIC include)

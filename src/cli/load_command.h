@@ -7,7 +7,7 @@
 
 #include "api/directory.h"
 #include "base/error.h"
-#include "load/options.h"
+#include "text/options.h"
 
 namespace lechwe {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "load/byte_stream.h"
+#include "text/byte_stream.h"
 #include "load/descriptor.h"
 
 namespace lechwe {

@@ -4,40 +4,21 @@
 #include <map>
 
 #include "load/bad_row_file.h"
-#include "load/column_names.h"
-#include "load/json_format.h"
+#include "text/column_names.h"
+#include "text/json_format.h"
 #include "load/new_table.h"
 #include "load/open_input.h"
 #include "load/parquet_file.h"
 #include "load/store_records.h"
-#include "load/text_scan.h"
+#include "text/text_cutter.h"
+#include "text/text_scan.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
 
 Status InFile(const Input& input, Status status) {
-  if (status || status.error().kind == ErrorKind::kCancelled) return status;
-  const auto& [kind, message] = status.error();
-  const bool placed = message.starts_with("line ") || message.starts_with("row ");
-  return Fail(kind, "{}{} {}", input.name(), placed ? ',' : ':', message);
-}
-
-Status CheckOptions(const FileOptions& options) {
-  for (const std::optional<char> mark : {options.separator, options.quote}) {
-    if (mark == '\n' || mark == '\r') {
-      return Fail(ErrorKind::kInvalid, "A line end cannot separate or quote fields");
-    }
-  }
-  if (options.quote == ' ' || (options.quote && options.quote == options.separator)) {
-    return Fail(ErrorKind::kInvalid, "The quote cannot be the separator or a space");
-  }
-  for (const std::string& format : options.date_formats) {
-    if (format.contains('%')) continue;
-    return Fail(ErrorKind::kInvalid, "Write the date format {} as strptime does, as in %d/%m/%Y",
-                QuoteForMessage(format));
-  }
-  return {};
+  return status ? status : FailInFile(input.name(), status.error());
 }
 
 // --key may repeat an existing table's key, so that one command serves the first load and the later ones.
@@ -229,7 +210,7 @@ class Loader {
 
 Result<LoadReport> LoadFiles(const LoadContext& context, std::string_view database, std::string_view table,
                              std::span<const std::string> files, const FileOptions& options) {
-  TRY(CheckOptions(options));
+  TRY(CheckFileOptions(options));
   return Loader(context, TRY(Input::Find(files)), options).Run(database, table);
 }
 

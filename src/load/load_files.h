@@ -12,8 +12,8 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "engine/database.h"
-#include "load/options.h"
-#include "load/records.h"
+#include "text/options.h"
+#include "text/records.h"
 #include "sql/session.h"
 
 namespace lechwe {

@@ -4,7 +4,7 @@
 #include <format>
 
 #include "base/text.h"
-#include "load/column_names.h"
+#include "text/column_names.h"
 #include "schema/parse_value.h"
 
 namespace lechwe {
@@ -91,7 +91,7 @@ std::vector<std::string> NewTable::Suggestions() const {
   std::vector<std::string> suggestions;
   for (const NewColumn& column : columns_) {
     const std::string& example = column.profile.first_text();
-    const std::string_view option = spelling.SuggestOption(example);
+    const std::string option = spelling.SuggestOption(example);
     if (option.empty() && !column.profile.is_mixed()) continue;
     suggestions.push_back(std::format("Column {} is text because of {}{}.", column.name,
                                       QuoteForMessage(example),

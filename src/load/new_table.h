@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "catalog/table_definition.h"
-#include "load/column_profile.h"
-#include "load/options.h"
+#include "text/column_profile.h"
+#include "text/options.h"
 
 namespace lechwe {
 

@@ -1,6 +1,6 @@
 #include "load/open_input.h"
 
-#include "load/json_format.h"
+#include "text/json_format.h"
 
 namespace lechwe {
 namespace {

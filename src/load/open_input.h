@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "load/byte_stream.h"
-#include "load/csv_layout.h"
+#include "text/byte_stream.h"
+#include "text/csv_layout.h"
 #include "load/input.h"
-#include "load/options.h"
+#include "text/options.h"
 
 namespace lechwe {
 

@@ -2,7 +2,7 @@
 
 #include <format>
 
-#include "load/column_names.h"
+#include "text/column_names.h"
 #include "sql/statements/store_rows.h"
 
 namespace lechwe {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "engine/load.h"
-#include "load/options.h"
-#include "load/ordered_tasks.h"
-#include "load/records.h"
+#include "text/options.h"
+#include "text/ordered_tasks.h"
+#include "text/records.h"
 #include "sql/session.h"
 
 namespace lechwe {

@@ -1,8 +1,8 @@
 #include "load/store_records.h"
 
-#include "load/column_builder.h"
-#include "load/column_names.h"
-#include "load/text_scan.h"
+#include "text/column_builder.h"
+#include "text/column_names.h"
+#include "text/text_scan.h"
 #include "sql/statements/store_rows.h"
 
 namespace lechwe {

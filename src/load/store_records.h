@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "engine/load.h"
-#include "load/records.h"
-#include "load/spelling.h"
+#include "text/records.h"
+#include "text/spelling.h"
 
 namespace lechwe {
 

@@ -14,6 +14,7 @@ namespace lechwe {
 struct ObjectInfo {
   std::string name;
   uint64_t size;
+  int64_t modified_micros = 0;  // Since 1970, where the store tells.
 };
 
 // One object, for several reads. Thread-safe.
@@ -52,7 +53,8 @@ class ObjectStore {
   // Deletes every object under `folder`, which ends in '/'. Durable on return.
   virtual Status DeleteFolder(std::string_view folder) = 0;
 
-  // The objects under `folder`, which is empty or ends in '/', at any depth, sorted by name.
+  // The objects under `folder`, which is empty or ends in '/', at any depth, sorted by name. A Bucket takes
+  // any start of a name.
   virtual Result<std::vector<ObjectInfo>> List(std::string_view folder) = 0;
 
   // Where users find `name`, for messages and SHOW output.

@@ -63,4 +63,8 @@ Outcome Execute(const StatementContext& context, const syntax::Show& show);
 // In export.cc. The file appears whole or not at all.
 Outcome Execute(const StatementContext& context, const syntax::Export& request);
 
+// In sql/files.
+Outcome Execute(const StatementContext& context, const syntax::DescribeFiles& describe);
+Outcome Execute(const StatementContext& context, const syntax::InsertIntoFiles& insert);
+
 }  // namespace lechwe

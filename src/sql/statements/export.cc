@@ -79,7 +79,7 @@ Result<uint64_t> WriteRows(const StatementContext& context, const syntax::Export
                            SystemEnvironment& machine, const Path& path, File& file) {
   const QueryText query = TRY(QueryOf(context, request));
   if (const auto* parquet = std::get_if<syntax::ParquetFormat>(&request.format)) {
-    return context.queries.WriteParquet(query, path, parquet->compression);
+    return context.queries.WriteParquet(query, path, *parquet);
   }
   CsvWriter writer(std::get<syntax::CsvFormat>(request.format), file, machine.get().executor,
                    machine.threads());

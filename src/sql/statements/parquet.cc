@@ -53,6 +53,22 @@ duckdb::unique_ptr<duckdb::QueryNode> WithoutLargeInts(const duckdb::SelectState
   return select;
 }
 
+void SetLayout(const syntax::ParquetFormat& format, duckdb::CopyInfo& info) {
+  const duckdb::Value yes = duckdb::Value::BOOLEAN(true);
+  if (format.partition_by.empty() && !format.file_bytes) {
+    info.options["use_tmp_file"] = {duckdb::Value::BOOLEAN(false)};
+    return;
+  }
+  info.options["overwrite"] = {yes};  // What a first attempt has left.
+  info.options["filename_pattern"] = {duckdb::Value(format.stem + "{i}")};
+  if (format.file_bytes) {
+    info.options["file_size_bytes"] = {duckdb::Value::UBIGINT(*format.file_bytes)};
+  } else {
+    info.options["partition_by"] = {format.partition_by.begin(), format.partition_by.end()};
+    info.options["write_partition_columns"] = {yes};
+  }
+}
+
 }  // namespace
 
 duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file) {
@@ -74,7 +90,7 @@ duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesys
 }
 
 uint64_t CopyToParquet(duckdb::ClientContext& context, const duckdb::SelectStatement& query,
-                       const std::filesystem::path& file, const std::string& compression,
+                       const std::filesystem::path& file, const syntax::ParquetFormat& format,
                        const std::atomic<bool>& cancelled) {
   const auto write = [&](duckdb::unique_ptr<duckdb::QueryNode> rows) {
     auto copy = make_uniq<duckdb::CopyStatement>();
@@ -84,8 +100,8 @@ uint64_t CopyToParquet(duckdb::ClientContext& context, const duckdb::SelectState
     info.file_path = std::filesystem::absolute(file);
     info.format = "parquet";
     info.is_format_auto_detected = false;
-    info.options["compression"] = {duckdb::Value(compression)};
-    info.options["use_tmp_file"] = {duckdb::Value::BOOLEAN(false)};
+    info.options["compression"] = {duckdb::Value(format.compression)};
+    SetLayout(format, info);
     Listing count;
     CHECK(StreamRows(context, std::move(copy), cancelled, count));
     return ValueAs<uint64_t>(count.rows.at(0).at(0));

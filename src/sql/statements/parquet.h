@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <string>
 
+#include "sql/statements/syntax.h"
+
 // Parquet through DuckDB's reader and writer. Statements are built as trees, so no path is ever SQL text.
 namespace lechwe {
 
@@ -16,7 +18,7 @@ duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesys
 // Writes the query's rows over `file`, and returns their number. Parquet has no 128-bit integer, and DuckDB
 // would write a DOUBLE: LARGEINT goes as DECIMAL(38,0), or as text if a value has 39 digits. Throws.
 uint64_t CopyToParquet(duckdb::ClientContext& context, const duckdb::SelectStatement& query,
-                       const std::filesystem::path& file, const std::string& compression,
+                       const std::filesystem::path& file, const syntax::ParquetFormat& format,
                        const std::atomic<bool>& cancelled);
 
 }  // namespace lechwe

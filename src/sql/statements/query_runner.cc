@@ -174,9 +174,9 @@ Status QueryRunner::ReadParquet(const std::filesystem::path& file, ResultSink& s
 }
 
 Result<uint64_t> QueryRunner::WriteParquet(const QueryText& query, const std::filesystem::path& file,
-                                           const std::string& compression) {
+                                           const syntax::ParquetFormat& format) {
   return Guarded(query, [&](duckdb::Connection& connection) -> Result<uint64_t> {
-    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, Context())), file, compression,
+    return CopyToParquet(*connection.context, *TRY(TranslateQuery(query, Context())), file, format,
                          cancelled_);
   });
 }

@@ -25,6 +25,9 @@ class Connection;
 namespace lechwe {
 
 struct QueryContext;
+namespace syntax {
+struct ParquetFormat;
+}
 
 struct SqlOptions {
   unsigned threads = 0;                // For one query; 0 is one for each core.
@@ -46,6 +49,7 @@ class QueryEngine {
   ~QueryEngine();
 
   Database& database() const { return database_; }
+  const SqlOptions& options() const { return options_; }
   // `reads` outlives the connection. Throws.
   std::unique_ptr<duckdb::Connection> Connect(StatementReads& reads);
 
@@ -74,6 +78,9 @@ class QueryRunner {
   void EndStatement();
   const Parameters& parameters() const { return parameters_; }
   StatementReads& reads() { return reads_; }
+  const SqlOptions& options() const { return engine_.options(); }
+  // Up to EndStatement, FILES() reads text as these columns' types: by their names, or else by their places.
+  Status ExpectColumns(std::vector<ColumnSchema> columns, bool by_name);
 
   // Safe from any thread and from a signal handler.
   void Cancel();
@@ -95,7 +102,7 @@ class QueryRunner {
   Status ReadParquet(const std::filesystem::path& file, ResultSink& sink);
   // Returns the number of rows. A failure may leave part of the file.
   Result<uint64_t> WriteParquet(const QueryText& query, const std::filesystem::path& file,
-                                const std::string& compression);
+                                const syntax::ParquetFormat& format);
 
  private:
   // Calls `work(connection)` and turns what it throws into an error about `query`.

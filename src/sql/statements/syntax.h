@@ -167,6 +167,7 @@ struct InsertQuery {
   InsertTarget target;
   bool by_name = false;
   Span query;
+  bool copies_files = false;  // The query is SELECT * FROM FILES(...), and no more.
 };
 
 struct InsertValues {
@@ -229,15 +230,24 @@ struct Show {
   Span clauses;    // WHERE, ORDER BY and LIMIT.
 };
 
+enum class Quoting : uint8_t { kWhereNeeded, kAlways, kNever };
+
 struct CsvFormat {
   std::string separator = ",";
   std::string line_end = "\n";
   std::string null_text;
   bool header = true;
+  Quoting quoting = Quoting::kWhereNeeded;
+  char quote = '"';
+  char escape = '"';  // Within quotes, it comes before a quote and before itself.
 };
 
 struct ParquetFormat {
   std::string compression = "snappy";
+  // With one of these, the rows go to a folder of files, each named `stem`, a number and ".parquet".
+  std::vector<std::string> partition_by;
+  std::optional<uint64_t> file_bytes;
+  std::string stem;
 };
 
 struct WholeTable {
@@ -252,9 +262,19 @@ struct Export {
   bool may_replace = false;
 };
 
+// In both, `call` is FILES(...).
+struct DescribeFiles {
+  Span call;
+};
+
+struct InsertIntoFiles {
+  Span call;
+  Span query;
+};
+
 using Statement = std::variant<Query, Explain, Use, Set, CreateVolume, AlterVolume, DropVolume, SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase, DropDatabase, CreateTable,
                                CreateTableLike, CreateTableAs, DropTable, TruncateTable, InsertQuery,
-                               InsertValues, Update, Delete, Show, Export, AlterTable, RenameTable,
+                               InsertValues, Update, Delete, Show, Export, DescribeFiles, InsertIntoFiles, AlterTable, RenameTable,
                                SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
 
 }  // namespace lechwe::syntax

@@ -108,7 +108,7 @@ def test_a_reader_keeps_its_files_while_the_writer_replaces_them(program, lechwe
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as reader:
         print("SELECT 'open';", file=reader.stdin, flush=True)
         assert reader.stdout.readline() == "open\n"
-        db.sql("UPDATE t SET n = 0 WHERE id > 0; ALTER TABLE t COMPACT; DROP TABLE t")
+        db.sql("UPDATE t SET n = 0 WHERE id > 0; ALTER TABLE t COMPACT; DROP TABLE t FORCE")
         db.sql("VACUUM")
         assert "Unreferenced: 0 bytes" not in lechwe("check", db.path).stdout
         assert reader.communicate("SELECT sum(n) FROM t;")[0] == "30\n"

@@ -115,6 +115,16 @@ def test_two_shells_keep_each_others_history(open_shell, tmp_path):
     assert all(number in saved for number in ["111", "222", "333"])
 
 
+def test_history_file_keeps_no_credentials(shell, tmp_path):
+    shell.type("ALTER STORAGE VOLUME v SET ('aws.s3.secret_key' =\r", until=CONTINUE)
+    assert "Unknown storage volume" in shell.type("'open sesame');\r")
+    assert "Unknown storage volume" in shell.type(UP + "\r")
+    shell.type("SELEKT * FROM FILES('AWS.S3.SECERT_KEY' = 'open sesame');\r")
+    shell.type("SELECT 111;\r")
+    saved = (tmp_path / ".lechwe_history").read_text()
+    assert "111" in saved and "sesame" not in saved
+
+
 def test_history_file_can_be_turned_off_or_fail(open_shell, tmp_path):
     os.mkfifo(tmp_path / "not-a-file")
     for off in ["", str(tmp_path / "not-a-file")]:

@@ -10,6 +10,7 @@
 #include "base/simulated_environment.h"
 #include "base/testing.h"
 #include "sql/session.h"
+#include "store/simulated_bucket.h"
 
 namespace lechwe {
 
@@ -70,12 +71,13 @@ class TestSession {
 
  private:
   void Open() {
-    database_ = Must(Database::Open(machine_.get(), "/db"));
+    database_ = Must(Database::Open(machine_.get(), "/db", {.open_bucket = cloud_.Opener()}));
     engine_ = Must(SqlEngine::Start(*database_, {.threads = 4}));
     session_.emplace(*engine_);
   }
 
   SimulatedEnvironment machine_{1};
+  SimulatedCloud cloud_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<SqlEngine> engine_;
   std::optional<Session> session_;

@@ -35,6 +35,8 @@ class Executor {
   // Runs `task` on a thread of its own, a period after its last run ended or when woken. A simulation never
   // runs it.
   virtual std::unique_ptr<Ticker> Repeat(int64_t period_micros, std::function<void()> task) = 0;
+  // For tasks that mostly wait for a network, and so may far outnumber the cores.
+  virtual Executor& ForWaiting() { return *this; }
 };
 
 class Random {

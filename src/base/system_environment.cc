@@ -17,6 +17,9 @@
 namespace lechwe {
 namespace {
 
+// Enough requests at once to fill a fast network, or to read a wide row in one round trip.
+constexpr unsigned kWaitingThreads = 64;
+
 class SystemClock final : public Clock {
  public:
   int64_t NowMicros() override { return Read(CLOCK_REALTIME); }
@@ -77,7 +80,7 @@ class ThreadTicker final : public Ticker {
 
 class ThreadPool final : public Executor {
  public:
-  explicit ThreadPool(unsigned limit) : limit_(limit) {}
+  explicit ThreadPool(unsigned limit, Executor* waiters = nullptr) : limit_(limit), waiters_(waiters) {}
 
   // Returns when every task has run. Required before destruction.
   void Finish() {
@@ -104,6 +107,8 @@ class ThreadPool final : public Executor {
     return std::make_unique<ThreadTicker>(std::chrono::microseconds(period_micros), std::move(task));
   }
 
+  Executor& ForWaiting() override { return waiters_ != nullptr ? *waiters_ : *this; }
+
  private:
   void Work() {
     std::unique_lock lock(mutex_);
@@ -121,6 +126,7 @@ class ThreadPool final : public Executor {
   }
 
   const unsigned limit_;
+  Executor* const waiters_;
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable work_;
   std::condition_variable drained_;
@@ -139,11 +145,12 @@ unsigned UsableCores() {
 }  // namespace
 
 struct SystemEnvironment::Parts {
-  explicit Parts(unsigned threads) : pool(threads) {}
+  explicit Parts(unsigned threads) : pool(threads, &waiters) {}
 
   SystemClock clock;
   SystemRandom random;
   std::unique_ptr<Disk> disk = MakePosixDisk();
+  ThreadPool waiters{kWaitingThreads};
   ThreadPool pool;
   Environment environment{.clock = clock, .executor = pool, .random = random, .disk = *disk};
 };
@@ -151,7 +158,10 @@ struct SystemEnvironment::Parts {
 SystemEnvironment::SystemEnvironment(unsigned threads)
     : parts_(std::make_unique<Parts>(threads == 0 ? UsableCores() : threads)) {}
 
-SystemEnvironment::~SystemEnvironment() { parts_->pool.Finish(); }
+SystemEnvironment::~SystemEnvironment() {
+  parts_->pool.Finish();
+  parts_->waiters.Finish();
+}
 
 const Environment& SystemEnvironment::get() { return parts_->environment; }
 

@@ -4,6 +4,9 @@
 #include <bit>
 #include <ranges>
 
+#include "store/remote_store.h"
+#include "tablet/read_ahead.h"
+
 namespace lechwe {
 namespace {
 
@@ -68,6 +71,7 @@ Result<std::unique_ptr<RowSlicer>> RowSlicer::Open(std::vector<std::shared_ptr<c
   std::unique_ptr<RowSlicer> slicer(new RowSlicer(std::move(tables), spec));
   CHECK(!spec.columns.empty() && !(spec.is_ordered && ScanKey(slicer->schema()).empty()));
   TRY(slicer->AddRuns(spec));
+  slicer->ReadAheadOfRuns(spec);
   for (Run& run : std::views::reverse(slicer->runs_)) TRY(slicer->Enqueue(run));
   return slicer;
 }
@@ -91,15 +95,31 @@ Status RowSlicer::AddRuns(const ScanSpec& spec) {
     const TableScan& plan =
         plans_.emplace_back(TRY(TableScan::Plan(*tables_[origin], std::nullopt, pruning)));
     for (const Morsel& segment : plan.morsels()) {
-      Run& run = runs_.emplace_back(segment, static_cast<uint8_t>(origin));
-      run.end = segment.reader->footer().rows;
-      if (!is_ordered_ && lower.empty() && !upper) continue;
-      KeyOrder& order = run.order.emplace(TRY(KeyOrder::Open(*segment.reader, schema(), encoder_)));
-      if (!lower.empty()) run.next = TRY(order.LowerBound(lower, 0, run.end));
-      if (upper) run.end = TRY(order.LowerBound(*upper, run.next, run.end));
+      runs_.emplace_back(segment, static_cast<uint8_t>(origin)).end = segment.reader->footer().rows;
     }
   }
-  return {};
+  if (!is_ordered_ && lower.empty() && !upper) return {};
+  return RunOverlapped(tables_.front()->folder()->volume().store, runs_.size(), [&](size_t i) -> Status {
+    Run& run = runs_[i];
+    KeyOrder& order = run.order.emplace(TRY(KeyOrder::Open(*run.segment.reader, schema(), encoder_)));
+    if (!lower.empty()) run.next = TRY(order.LowerBound(lower, 0, run.end));
+    if (upper) run.end = TRY(order.LowerBound(*upper, run.next, run.end));
+    return {};
+  });
+}
+
+void RowSlicer::ReadAheadOfRuns(const ScanSpec& spec) {
+  std::vector<Morsel> morsels;
+  for (const Run& run : runs_) {
+    if (run.next == run.end || run.segment.reader->remote() == nullptr) continue;
+    Morsel& morsel = morsels.emplace_back(run.segment);
+    if (run.is_permuted()) continue;
+    morsel.first_page = run.next / morsel.reader->footer().page_rows;
+    morsel.end_page = CeilDiv(run.end, morsel.reader->footer().page_rows);
+  }
+  if (morsels.empty()) return;
+  scanner_.ReadThrough(ReadAhead::For(schema(), ColumnsToRead(schema(), spec), spec.predicates, morsels,
+                                      ReadAhead::kScanBytes, is_ordered_ ? morsels.size() : 1));
 }
 
 Status RowSlicer::Enqueue(Run& run) {

@@ -54,6 +54,7 @@ class RowSlicer {
 
   const Schema& schema() const { return tables_.front()->definition().schema; }
   Status AddRuns(const ScanSpec& spec);
+  void ReadAheadOfRuns(const ScanSpec& spec);
   // Puts a run among those that wait, unless it has ended.
   Status Enqueue(Run& run);
   // Where the run's part of a slice ends at the latest, if that is one of `parts`.

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "tablet/compaction_policy.h"
-#include "tablet/tablet_state.h"
+#include "tablet/opening.h"
 
 namespace lechwe {
 namespace {
@@ -76,6 +76,7 @@ std::shared_ptr<const Table> Table::At(Timestamp time) const {
 }
 
 Result<Table::Changes> Table::ChangesSince(Timestamp earlier) const {
+  TRY(OpenTogether(tablets(), Opening::kVersions));
   std::shared_ptr<Table> removed(new Table(*this, earlier));
   std::shared_ptr<Table> added(new Table(*this, time_));
   for (const auto& tablet : tablets()) {
@@ -123,6 +124,7 @@ std::string Table::Location() const { return folder()->volume().store.Locate(fol
 Result<PartitionSummary> Table::Summarize(const PartitionDefinition& partition) const {
   const size_t position = &partition - definition().partitions.data();
   CHECK(position < definition().partitions.size());
+  TRY(OpenTogether(TabletsOf(position), Opening::kVersions));
   PartitionSummary summary;
   for (const auto& tablet : TabletsOf(position)) {
     const TabletVersion& version = *TRY(tablet->version());
@@ -143,6 +145,7 @@ Result<PartitionSummary> Table::Summarize(const PartitionDefinition& partition) 
 Result<const TableSummary*> Table::Summarize() const {
   return summary_.Get([this]() -> Result<TableSummary> {
     const std::vector<ColumnSchema>& columns = definition().schema.columns;
+    TRY(OpenTogether(tablets(), Opening::kFooters));
     TableSummary summary{.columns = std::vector<ColumnSummary>(columns.size())};
     for (size_t tablet = 0; tablet < tablets().size(); ++tablet) {
       const SharedSegments segments = TRY(Read(tablet));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "tablet/tablet_state.h"
+#include "tablet/opening.h"
 
 namespace lechwe {
 namespace {
@@ -29,17 +29,22 @@ Result<TableScan> TableScan::Plan(const Table& table, const std::optional<std::v
   TableScan scan;
   scan.schema_ = {table.shape().layout, &table.shape().layout->schema()};
   scan.counts_.partitions = definition.partitions.size();
+  std::vector<size_t> kept;
   for (size_t partition = 0; partition < definition.partitions.size(); ++partition) {
     if (partitions && !std::ranges::binary_search(*partitions, partition)) continue;
     if (!partitioner.MayMatch(partition, predicates)) continue;
     ++scan.counts_.partitions_kept;
     scan.counts_.tablets += definition.buckets;
     for (size_t bucket = 0; bucket < definition.buckets; ++bucket) {
-      if (only_bucket.value_or(bucket) != bucket) continue;
-      ++scan.counts_.tablets_kept;
-      TRY(scan.AddTablet(table, (partition * definition.buckets) + bucket, predicates));
+      if (only_bucket.value_or(bucket) == bucket) kept.push_back((partition * definition.buckets) + bucket);
     }
   }
+  scan.counts_.tablets_kept = kept.size();
+  std::vector<const TabletState*> states;
+  states.reserve(kept.size());
+  for (const size_t tablet : kept) states.push_back(table.tablets()[tablet].get());
+  TRY(OpenTogether(states, Opening::kFooters));
+  for (const size_t tablet : kept) TRY(scan.AddTablet(table, tablet, predicates));
   return scan;
 }
 
@@ -47,6 +52,7 @@ Status TableScan::AddTablet(const Table& table, size_t tablet, std::span<const P
   const std::vector<LiveSegment>& segments = *segments_.emplace_back(TRY(table.Read(tablet)));
   const Id id = table.tablets()[tablet]->tablet()->id();
   counts_.segments += segments.size();
+  TRY(OpenTogether(segments));
   for (const auto [position, segment] : std::views::enumerate(segments)) {
     if (segment.live_rows == 0) continue;
     const SegmentReader* reader = TRY(segment.file->Open());

@@ -17,10 +17,11 @@ void Folder::Discard(std::string_view object) const {
 }
 
 Result<std::shared_ptr<HeldObject>> HeldObject::Create(std::shared_ptr<Folder> folder, std::string name,
-                                                       std::string_view bytes) {
+                                                       std::string_view bytes,
+                                                       std::span<const ObjectPart> parts) {
   auto object = std::make_shared<HeldObject>(std::move(folder), std::move(name));
   object->Condemn();
-  TRY(object->folder().Create(object->name(), bytes));
+  TRY(object->folder().Create(object->name(), bytes, parts));
   return object;
 }
 

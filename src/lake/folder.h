@@ -60,8 +60,8 @@ class Folder : public Disposable {
   const std::string& name() const { return name_; }
   std::string NameOf(std::string_view object) const { return name_ + std::string(object); }
 
-  Status Create(std::string_view object, std::string_view bytes) const {
-    return volume().store.Create(NameOf(object), bytes);
+  Status Create(std::string_view object, std::string_view bytes, std::span<const ObjectPart> parts = {}) const {
+    return volume().store.CreateInParts(NameOf(object), bytes, parts);
   }
   // For an object that nothing names any more. A failure only leaves it behind.
   void Discard(std::string_view object) const;
@@ -76,7 +76,7 @@ class Folder : public Disposable {
 
   template <class T>
   Result<T> ReadSealed(std::string_view object, uint32_t checksum) const {
-    const Buffer sealed = TRY(MustExist(volume().store.Read(NameOf(object))));
+    const Buffer sealed = TRY(MustExist(volume().store.ReadSealed(NameOf(object), checksum)));
     Result<T> value = Unseal<T>(sealed.view(), checksum);
     if (!value) return FailAt(volume().store.Locate(NameOf(object)), value.error());
     return value;
@@ -96,7 +96,7 @@ class HeldObject : public Disposable {
 
   // It starts out condemned, so work that fails or is given up leaves nothing behind.
   static Result<std::shared_ptr<HeldObject>> Create(std::shared_ptr<Folder> folder, std::string name,
-                                                    std::string_view bytes);
+                                                    std::string_view bytes, std::span<const ObjectPart> parts = {});
 
   const Folder& folder() const { return *folder_; }
   const std::string& name() const { return name_; }

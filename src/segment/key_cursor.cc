@@ -4,21 +4,52 @@
 #include <ranges>
 
 #include "segment/key_page.h"
+#include "segment/merged_read.h"
 
 namespace lechwe {
+
+// Keys mostly ascend, so it takes the index from the present page on.
+class KeyCursor::Fetcher final : public GroupFetcher {
+ public:
+  Fetcher(const SegmentReader& segment, std::vector<const StoredColumn*> columns)
+      : segment_(segment), columns_(std::move(columns)) {}
+
+  void MoveTo(size_t page) { page_ = page; }
+
+ private:
+  static constexpr size_t kChunksAhead = 16;
+
+  void ListGroup(SegmentChunks& group) const override {
+    for (const StoredColumn* column : columns_) {
+      const auto rest = column->chunks | std::views::drop(column->pages[page_].chunk);
+      for (const ChunkRef& chunk : rest | std::views::take(kChunksAhead)) {
+        if (chunk.size > 0) group.emplace_back(&segment_, &chunk);
+      }
+    }
+  }
+
+  const SegmentReader& segment_;
+  const std::vector<const StoredColumn*> columns_;
+  size_t page_ = 0;
+};
 
 Result<KeyCursor> KeyCursor::Open(const SegmentReader& segment, const Schema& schema) {
   const std::optional<KeyIndex>& index = segment.footer().key_index;
   CHECK(index.has_value());
   KeyCursor cursor(segment, *index, schema);
-  if (index->rows) cursor.row_column_.emplace(segment, *index->rows);
   const KeyColumns columns = TRY(KeyColumns::Find(segment, schema));
-  for (const StoredColumn* column : columns.stored) cursor.columns_.emplace_back(segment, *column);
+  std::vector<const StoredColumn*> all = columns.stored;
+  if (index->rows) all.push_back(&*index->rows);
+  cursor.fetcher_ = std::make_shared<Fetcher>(segment, std::move(all));
+  Fetcher* const fetcher = cursor.fetcher_.get();
+  if (index->rows) cursor.row_column_.emplace(segment, *index->rows, fetcher);
+  for (const StoredColumn* column : columns.stored) cursor.columns_.emplace_back(segment, *column, fetcher);
   return cursor;
 }
 
 Status KeyCursor::LoadPage(size_t page) {
   const Picks all = Picks::All(segment_->footer().RowsIn(page));
+  fetcher_->MoveTo(page);
   RowBatch values;
   for (ColumnCursor& cursor : columns_) {
     TRY(cursor.Seek(page)).Read(all, values.emplace_back(cursor.column().type.layout()));
@@ -40,7 +71,7 @@ uint32_t KeyCursor::row() const {
 
 Result<std::optional<uint32_t>> KeyCursor::Find(std::string_view key, uint64_t hash) {
   if (key < first_key() || key > last_key()) return std::nullopt;
-  if (!bloom_) bloom_.emplace(TRY(segment_->ReadChunk(index_->bloom)));
+  if (!bloom_) bloom_.emplace(TRY(segment_->ReadChunk(index_->bloom, fetcher_.get())));
   if (!bloom_->MayContain(hash)) return std::nullopt;
 
   const auto key_at = [this](size_t slot) { return keys_.At<std::string_view>(slot); };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,8 @@ class KeyCursor {
   uint32_t row() const;
 
  private:
+  class Fetcher;
+
   KeyCursor(const SegmentReader& segment, const KeyIndex& index, const Schema& schema)
       : segment_(&segment), index_(&index), encoder_(schema, schema.key) {}
 
@@ -39,6 +42,7 @@ class KeyCursor {
   const SegmentReader* segment_;
   const KeyIndex* index_;
   KeyEncoder encoder_;
+  std::shared_ptr<Fetcher> fetcher_;
   std::vector<ColumnCursor> columns_;
   std::optional<ColumnCursor> row_column_;
   std::optional<BloomFilter> bloom_;

@@ -43,6 +43,7 @@ Result<KeyColumns> KeyColumns::Find(const SegmentReader& segment, const Schema& 
   for (const ColumnId id : schema.key) {
     const ColumnSchema& column = key.columns.emplace_back(schema.column(id));
     stored.push_back(index->rows ? &index->sorted_columns[stored.size()] : TRY(segment.FindColumn(column)));
+    segment.MarkAsIndex(*stored.back());
   }
   const KeyEncoder encoder(schema, schema.key);
   return KeyColumns{std::move(stored), encoder, RowLayout(key), IntegerWidths(key, encoder)};
@@ -118,7 +119,7 @@ Result<KeyPage> KeyPage::Make(PieceReader& reader, const KeyColumns& columns, si
   for (uint32_t slot = 0; slot < rows; slot += SampleRows(columns)) slots.push_back(slot);
   RowBatch values;
   for (const StoredColumn* column : columns.stored) {
-    ColumnCursor cursor(reader.segment(), *column);
+    ColumnCursor cursor = reader.CursorOver(*column);
     TRY(cursor.Seek(page)).Read(Picks(slots), values.emplace_back(column->type.layout()));
   }
   const Column encoded = columns.encoder.EncodeKeyColumns(values);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/remote_store.h"
+
 namespace lechwe {
 namespace {
 
@@ -36,15 +38,30 @@ const char* PieceReader::ReadMissing(uint32_t chunk, Extent extent) {
 Result<PieceReader::Held> PieceReader::Load(const ChunkRef& chunk, Extent extent) {
   const MemoryCache& cache = cached_.cache();
   const size_t pieces = chunk.piece_checksums.size() / sizeof(uint32_t);
+  const auto whole = [&]() -> Result<Held> {
+    return Held{chunk.number, 0, TRY(segment_.ReadChunk(chunk, fetcher_))};
+  };
   if (pieces == 0 || cache.HasRoomFor(chunk.size) ||
       (cache.CanHold(chunk.size) && cached_.CountMiss(chunk.number) > pieces * kMissesPerPiece)) {
-    return Held{chunk.number, 0, TRY(segment_.ReadChunk(chunk))};
+    return whole();
   }
   const size_t start = extent.offset / kPieceBytes * kPieceBytes;
   const size_t end =
       std::min<size_t>(CeilDiv(extent.offset + extent.size, kPieceBytes) * kPieceBytes, chunk.size);
-  Buffer bytes = TRY(TRY(segment_.OpenStored(misses_->object))->ReadRange(chunk.offset + start, end - start));
-  TRY(segment_.VerifyPieces(chunk, start, bytes.view()));
+  const ObjectPart part{chunk.offset + start, end - start};
+  Buffer bytes;
+  if (RemoteStore* remote = segment_.remote()) {
+    const auto is_sound = [&](std::string_view found) {
+      return segment_.VerifyPieces(chunk, start, found).has_value();
+    };
+    std::optional<Buffer> local =
+        remote->ReadLocal(segment_.name(), {part.offset, part.size, segment_.PartOf(chunk).worth}, is_sound);
+    if (!local) return whole();
+    bytes = *std::move(local);
+  } else {
+    bytes = TRY(TRY(segment_.OpenStored(misses_->object))->ReadRange(part.offset, part.size));
+    TRY(segment_.VerifyPieces(chunk, start, bytes.view()));
+  }
   return Held{chunk.number, static_cast<uint32_t>(start), std::make_shared<Buffer>(std::move(bytes))};
 }
 

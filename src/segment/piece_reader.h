@@ -26,12 +26,14 @@ struct Extent {
 
 // One look-up's access to a few bytes here and there in a segment. A chunk that is not cached is read whole
 // while the cache has room, or once it has been missed often; otherwise only the pieces that are asked for.
+// From a bucket it is always read whole.
 class PieceReader {
  public:
-  explicit PieceReader(const SegmentReader& segment)
-      : segment_(segment), cached_(*segment.cached_), reading_(cached_.cache()) {}
+  explicit PieceReader(const SegmentReader& segment, ChunkFetcher* fetcher = nullptr)
+      : segment_(segment), fetcher_(fetcher), cached_(*segment.cached_), reading_(cached_.cache()) {}
 
   const SegmentReader& segment() const { return segment_; }
+  ColumnCursor CursorOver(const StoredColumn& column) const { return {segment_, column, fetcher_}; }
 
   // Verified, aligned as in the chunk, followed by Buffer's slack, and valid while this lives. Null on
   // failure, which costs the common case less than a Result would.
@@ -63,6 +65,7 @@ class PieceReader {
   Result<Held> Load(const ChunkRef& chunk, Extent extent);
 
   const SegmentReader& segment_;
+  ChunkFetcher* const fetcher_;
   const MemoryCache::Object& cached_;
   const MemoryCache::Reading reading_;
   std::unique_ptr<Misses> misses_;  // Null until the first.

@@ -13,6 +13,21 @@ void PrefetchIfMade(const Lazy<Plan>& plan) {
   if (plan.has_value()) (*plan.Get([]() -> Result<Plan> { std::unreachable(); }))->Prefetch();
 }
 
+class RowFetcher final : public GroupFetcher {
+ public:
+  RowFetcher(const SegmentReader& segment, const std::vector<const StoredColumn*>& columns, size_t page)
+      : segment_(segment), columns_(columns), page_(page) {}
+
+ private:
+  void ListGroup(SegmentChunks& group) const override {
+    for (const StoredColumn* column : columns_) ListChunkOf(segment_, *column, page_, group);
+  }
+
+  const SegmentReader& segment_;
+  const std::vector<const StoredColumn*>& columns_;
+  const size_t page_;
+};
+
 }  // namespace
 
 struct PointReader::State {
@@ -75,9 +90,10 @@ void PointReader::Prefetch(uint64_t hash) const {
   PieceReader::Prefetch(state_->segment, state_->bloom_chunk, state_->BloomWord(hash));
 }
 
-Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash, bool is_likely) const {
+Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash, bool is_likely,
+ ChunkFetcher* fetcher) const {
   const State& state = *state_;
-  PieceReader reader(state.segment);
+  PieceReader reader(state.segment, fetcher);
   const auto find_page = [&] { return state.first_digests.Floor(state.first_keys, key); };
   size_t page = 0;
   if (is_likely) {
@@ -111,10 +127,22 @@ Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t
   return static_cast<uint32_t>(row.number);
 }
 
+void PointReader::ListChunksFor(std::string_view key, SegmentChunks& chunks) const {
+  const State& state = *state_;
+  const std::optional<KeyIndex>& index = state.segment.footer().key_index;
+  CHECK(index.has_value());
+  chunks.emplace_back(&state.segment, &index->bloom);
+  const size_t page = state.first_digests.Floor(state.first_keys, key);
+  for (const StoredColumn* column : state.key_columns.stored) ListChunkOf(state.segment, *column, page, chunks);
+  if (state.key_rows != nullptr) ListChunkOf(state.segment, *state.key_rows, page, chunks);
+}
+
 Status PointReader::ReadRow(uint32_t row, Buffer& out) const {
   const State& state = *state_;
-  PieceReader reader(state.segment);
-  const RowPlan& plan = *TRY(state.PlanValues(reader, row / state.page_rows));
+  const uint32_t page = row / state.page_rows;
+  RowFetcher fetcher(state.segment, state.columns, page);
+  PieceReader reader(state.segment, &fetcher);
+  const RowPlan& plan = *TRY(state.PlanValues(reader, page));
   return plan.Read(reader, row % state.page_rows, *state.layout, out);
 }
 

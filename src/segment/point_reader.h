@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "schema/packed_row.h"
-#include "segment/segment_reader.h"
+#include "segment/merged_read.h"
 
 namespace lechwe {
 
@@ -26,7 +26,10 @@ class PointReader {
 
   // The row of an encoded key that lies in the segment's range. `hash` is Hash(key). Where the key is likely
   // to be here, the search begins while the Bloom filter is still on its way from memory.
-  Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash, bool is_likely = false) const;
+  Result<std::optional<uint32_t>> Find(std::string_view key, uint64_t hash, bool is_likely = false,
+                                       ChunkFetcher* fetcher = nullptr) const;
+  // Adds the chunks that Find may read.
+  void ListChunksFor(std::string_view key, SegmentChunks& chunks) const;
 
   // Appends the packed row to `out`; nothing on failure.
   Status ReadRow(uint32_t row, Buffer& out) const;

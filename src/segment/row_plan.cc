@@ -201,7 +201,7 @@ class RowPlan::RowReading {
   }
 
   [[gnu::noinline]] Status ReadOther(size_t column) {
-    ColumnCursor cursor(reader_.segment(), *plan_.columns_[column]);
+    ColumnCursor cursor = reader_.CursorOver(*plan_.columns_[column]);
     Column value(slots_[column].layout);
     TRY(cursor.Seek(plan_.page_)).Read(Picks({&slot_, 1}), value);
     if (value.IsNull(0)) {

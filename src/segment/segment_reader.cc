@@ -8,6 +8,7 @@
 #include "base/checksum.h"
 #include "base/codec.h"
 #include "schema/widening.h"
+#include "store/remote_store.h"
 
 namespace lechwe {
 namespace {
@@ -16,6 +17,28 @@ constexpr size_t kTrailerBytes = sizeof(uint32_t);
 
 std::unexpected<Error> FailDamagedTrailer(const ObjectStore& store, const std::string& name) {
   return Fail(ErrorKind::kCorrupt, "{}: damaged: it does not end in its footer's size", store.Locate(name));
+}
+
+Result<Footer> ParseTail(const ObjectStore& store, const std::string& name, const FooterRef& ref,
+                         std::string_view tail) {
+  if (LoadUnaligned<uint32_t>(tail.data() + ref.size) != ref.size) return FailDamagedTrailer(store, name);
+  Result<Footer> footer = Unseal<Footer>(tail.substr(0, ref.size), ref.checksum);
+  if (!footer) return FailAt(store.Locate(name) + ", footer", footer.error());
+  return footer;
+}
+
+Result<Footer> ReadFooter(ObjectStore& store, const std::string& name, const FooterRef& ref) {
+  const ObjectPart tail{ref.file_size - ref.size - kTrailerBytes, ref.size + kTrailerBytes, Worth::kIndex};
+  RemoteStore* const remote = store.remote();
+  Result<Footer> footer;
+  const auto parses = [&](std::string_view bytes) {
+    footer = ParseTail(store, name, ref, bytes);
+    return footer.has_value();
+  };
+  if (remote != nullptr && remote->ReadLocal(name, tail, parses)) return footer;
+  const Buffer bytes =
+      TRY(MustExist(remote != nullptr ? remote->Fetch(name, tail) : store.ReadRange(name, tail.offset, tail.size)));
+  return ParseTail(store, name, ref, bytes.view());
 }
 
 template <class Visit>
@@ -68,6 +91,8 @@ struct SegmentReader::State {
   std::unique_ptr<MemoryCache> own_cache;  // which has this instead. It evicts nothing.
   std::string name;
   std::vector<const ChunkRef*> chunks;
+  RemoteStore* remote = store != nullptr ? store->remote() : nullptr;
+  std::vector<std::atomic<bool>> is_index;  // For each chunk, if it is remote.
 
   std::atomic<OpenObject*> open = nullptr;  // `kept`, for reading without the mutex.
 
@@ -83,6 +108,12 @@ SegmentReader::SegmentReader(Footer footer, MemoryCache& cache, std::unique_ptr<
     state_->chunks.push_back(&chunk);
   });
   cached_ = std::make_unique<MemoryCache::Object>(cache, state_->chunks.size());
+  if (remote() == nullptr) return;
+  state_->is_index = std::vector<std::atomic<bool>>(state_->chunks.size());
+  for (std::atomic<bool>& is_index : state_->is_index) is_index = true;
+  for (const StoredColumn& column : footer_->columns) {
+    for (const ChunkRef& chunk : column.chunks) state_->is_index[chunk.number] = false;
+  }
 }
 
 SegmentReader::SegmentReader(SegmentReader&&) noexcept = default;
@@ -90,12 +121,8 @@ SegmentReader::~SegmentReader() = default;
 
 Result<SegmentReader> SegmentReader::Open(ObjectStore& store, MemoryCache& cache, std::string name,
                                           const FooterRef& ref) {
-  const size_t tail_size = ref.size + kTrailerBytes;
-  const Buffer tail = TRY(MustExist(store.ReadRange(name, ref.file_size - tail_size, tail_size)));
-  if (LoadUnaligned<uint32_t>(tail.data() + ref.size) != ref.size) return FailDamagedTrailer(store, name);
-  Result<Footer> footer = Unseal<Footer>(tail.view().substr(0, ref.size), ref.checksum);
-  if (!footer) return FailAt(store.Locate(name) + ", footer", footer.error());
-  return SegmentReader(*std::move(footer), cache, std::make_unique<State>(&store, nullptr, std::move(name)));
+  Footer footer = TRY(ReadFooter(store, name, ref));
+  return SegmentReader(std::move(footer), cache, std::make_unique<State>(&store, nullptr, std::move(name)));
 }
 
 Result<SegmentReader> SegmentReader::FromMemory(Buffer bytes, const FooterRef& ref) {
@@ -139,11 +166,47 @@ Result<const StoredColumn*> SegmentReader::FindColumn(const ColumnSchema& wanted
   return &state_->adapted.emplace_back(is_stored ? Widened(*stored, wanted.type) : Filled(wanted, *footer_));
 }
 
-Result<std::shared_ptr<const Buffer>> SegmentReader::ReadChunk(const ChunkRef& chunk) const {
+Result<ChunkBytes> SegmentReader::ReadChunk(const ChunkRef& chunk, ChunkFetcher* fetcher) const {
   if (auto cached = cached_->Find(chunk.number)) return cached;
-  Buffer bytes = TRY(MustExist(state_->store->ReadRange(state_->name, chunk.offset, chunk.size)));
+  if (remote() == nullptr) {
+    return Admit(chunk, TRY(MustExist(state_->store->ReadRange(name(), chunk.offset, chunk.size))));
+  }
+  if (fetcher != nullptr) return fetcher->Fetch(*this, chunk);
+  if (ChunkBytes local = ReadLocal(chunk)) return local;
+  return Admit(chunk, TRY(MustExist(remote()->Fetch(name(), PartOf(chunk)))));
+}
+
+RemoteStore* SegmentReader::remote() const { return state_->remote; }
+
+const std::string& SegmentReader::name() const { return state_->name; }
+
+void SegmentReader::MarkAsIndex(const StoredColumn& column) const {
+  if (remote() == nullptr) return;
+  for (const ChunkRef& chunk : column.chunks) state_->is_index[chunk.number] = true;
+}
+
+ObjectPart SegmentReader::PartOf(const ChunkRef& chunk) const {
+  return {chunk.offset, chunk.size, state_->is_index[chunk.number] ? Worth::kIndex : Worth::kData};
+}
+
+bool SegmentReader::IsLocal(const ChunkRef& chunk) const {
+  return cached_->Peek(chunk.number) != nullptr || remote()->IsLocal(name(), PartOf(chunk));
+}
+
+ChunkBytes SegmentReader::ReadLocal(const ChunkRef& chunk) const {
+  if (auto cached = cached_->Find(chunk.number)) return cached;
+  std::optional<Buffer> bytes = remote()->ReadLocal(
+      name(), PartOf(chunk), [&](std::string_view found) { return Checksum(found) == chunk.checksum; });
+  return bytes ? Keep(chunk, *std::move(bytes)) : nullptr;
+}
+
+Result<ChunkBytes> SegmentReader::Admit(const ChunkRef& chunk, Buffer bytes) const {
   TRY(Verify(bytes.view(), chunk.checksum, chunk.offset));
-  std::shared_ptr<const Buffer> block = cached_->cache().MakeBlock(std::move(bytes));
+  return Keep(chunk, std::move(bytes));
+}
+
+ChunkBytes SegmentReader::Keep(const ChunkRef& chunk, Buffer verified) const {
+  ChunkBytes block = cached_->cache().MakeBlock(std::move(verified));
   cached_->Insert(chunk.number, block);
   return block;
 }
@@ -189,7 +252,7 @@ Status SegmentReader::VerifyChunks() const {
 Result<bool> ColumnCursor::MayHoldAny(size_t page, std::span<const uint64_t> hashes) {
   CHECK(column_->filters.has_value());
   const PageFilters& filters = *column_->filters;
-  if (!filters_) filters_ = TRY(segment_->ReadChunk(filters.chunk));
+  if (!filters_) filters_ = TRY(segment_->ReadChunk(filters.chunk, fetcher_));
   const size_t start = page == 0 ? 0 : filters.ends[page - 1];
   const uint64_t* words = filters_->As<uint64_t>() + (start / 8);
   return std::ranges::any_of(hashes, [&](uint64_t hash) {
@@ -202,7 +265,7 @@ Result<Page> ColumnCursor::Seek(size_t page) {
   const char* bytes = nullptr;
   if (ref.zone.has_values() && !column_->is_absent) {
     if (!chunk_ || chunk_index_ != ref.chunk) {
-      chunk_ = TRY(segment_->ReadChunk(column_->chunks[ref.chunk]));
+      chunk_ = TRY(segment_->ReadChunk(column_->chunks[ref.chunk], fetcher_));
       chunk_index_ = ref.chunk;
     }
     bytes = chunk_->data() + ref.offset;

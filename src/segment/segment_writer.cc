@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kChunkBytes = 128 << 10;     // A chunk ends with the page that takes it past this.
 constexpr size_t kPageBytes = 1 << 20;        // Before encoding, for the widest column.
 constexpr size_t kWholeChunkBytes = 4 << 10;  // Reading a piece of one this small would save nothing.
+constexpr size_t kPartBytes = 2 << 20;        // The most that a cache keeps or drops as one.
 constexpr size_t kMinPageRows = 64;
 constexpr size_t kBloomBitsPerKey = 12;
 
@@ -36,8 +37,12 @@ class SegmentWriter {
     footer_.rows = order.size();
     for (size_t position = 0; position < columns_.size(); ++position) {
       const ColumnSchema& column = schema_.columns[position];
+      const bool is_searched =
+          footer_.key_index && !footer_.key_index->rows && std::ranges::contains(schema_.key, column.id);
+      worth_ = is_searched ? Worth::kIndex : Worth::kData;
       StoredColumn& stored = footer_.columns.emplace_back(WriteColumn(column, Joined(position), order));
       if (std::ranges::contains(schema_.bloom_columns, column.id)) {
+        worth_ = Worth::kIndex;
         stored.filters = WriteFilters(Joined(position), order);
       }
       columns_[position] = Column(columns_[position].layout());
@@ -46,8 +51,11 @@ class SegmentWriter {
     const auto footer_size = static_cast<uint32_t>(sealed.size());
     out_.Append(sealed.view());
     out_.AppendFixed(footer_size);
+    worth_ = Worth::kIndex;
+    AddToParts();
     const FooterRef ref{out_.size(), footer_size, ChecksumOfSealed(sealed.view())};
-    return {std::move(out_), ref, footer_.rows, std::move(order), given_bytes * footer_.rows / given_rows_};
+    return {std::move(out_), ref, footer_.rows, std::move(order), given_bytes * footer_.rows / given_rows_,
+            std::move(parts_)};
   }
 
  private:
@@ -166,7 +174,16 @@ class SegmentWriter {
     return filters;
   }
 
+  // Takes in what has been written since the last chunk ended.
+  void AddToParts() {
+    if (parts_.empty() || parts_.back().worth != worth_ || out_.size() - parts_.back().offset > kPartBytes) {
+      parts_.push_back({chunk_start_, 0, worth_});
+    }
+    parts_.back().size = out_.size() - parts_.back().offset;
+  }
+
   ChunkRef EndWholeChunk() {
+    if (out_.size() > chunk_start_) AddToParts();
     const std::string_view bytes = out_.view().substr(chunk_start_);
     return {std::exchange(chunk_start_, out_.size()), static_cast<uint32_t>(bytes.size()), Checksum(bytes)};
   }
@@ -191,6 +208,8 @@ class SegmentWriter {
   Footer footer_;
   Buffer out_;
   size_t chunk_start_ = 0;
+  std::vector<ObjectPart> parts_;
+  Worth worth_ = Worth::kIndex;  // Of what is being written.
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +13,29 @@
 
 namespace lechwe {
 
+class RemoteStore;
+
 struct ObjectInfo {
   std::string name;
   uint64_t size;
   int64_t modified_micros = 0;  // Since 1970, where the store tells.
 };
+
+// How much it matters that some bytes stay in the disk cache.
+enum class Worth : uint8_t {
+  kData,
+  kAskedFor,  // Data that a user wants there.
+  kIndex,     // What writes and plans need: footers, key indexes, Bloom filters and metadata.
+};
+
+struct ObjectPart {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  Worth worth = Worth::kData;
+};
+
+// Whether bytes agree with the checksum by which their reader refers to them.
+using SoundnessTest = std::function<bool(std::string_view)>;
 
 // One object, for several reads. Thread-safe.
 class OpenObject {
@@ -38,8 +58,16 @@ class ObjectStore {
   // Durable on return; after a crash the object is whole or absent. kAlreadyExists if the name is taken.
   virtual Status Create(std::string_view name, std::string_view bytes) = 0;
 
+  // The same, and tells a cache in what parts to keep it. No ranged read will span two. None means one.
+  virtual Status CreateInParts(std::string_view name, std::string_view bytes,
+                               std::span<const ObjectPart> /*parts*/) {
+    return Create(name, bytes);
+  }
+
   // kNotFound if it is absent.
   virtual Result<Buffer> Read(std::string_view name) = 0;
+  // The same for a sealed object, for which a cached copy with that checksum may stand. The caller verifies it.
+  virtual Result<Buffer> ReadSealed(std::string_view name, uint32_t /*checksum*/) { return Read(name); }
 
   // kNotFound if it is absent.
   virtual Result<std::unique_ptr<OpenObject>> Open(std::string_view name) = 0;
@@ -59,6 +87,9 @@ class ObjectStore {
 
   // Where users find `name`, for messages and SHOW output.
   virtual std::string Locate(std::string_view name) const = 0;
+
+  // Null unless this is a bucket as tablets use it.
+  virtual RemoteStore* remote() { return nullptr; }
 };
 
 // For reading an object that durable metadata names: its absence is damage.

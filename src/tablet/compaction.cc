@@ -48,6 +48,7 @@ Compaction::Compaction(std::shared_ptr<const TabletState> base, std::vector<Live
 }
 
 Status Compaction::Run(const std::stop_token& stop) {
+  TRY(OpenTogether(inputs_));
   TRY(WriteLiveRows(stop));
   return WriteDeadRows(stop);
 }

@@ -9,14 +9,15 @@
 
 namespace lechwe {
 
-Result<std::shared_ptr<HeldObject>> DataWriter::Create(std::string_view suffix, const Buffer& bytes) const {
-  return HeldObject::Create(folder_, DataName(transaction_, NewUuid(*random_), suffix), bytes.view());
+Result<std::shared_ptr<HeldObject>> DataWriter::Create(std::string_view suffix, const Buffer& bytes,
+                                                       std::span<const ObjectPart> parts) const {
+  return HeldObject::Create(folder_, DataName(transaction_, NewUuid(*random_), suffix), bytes.view(), parts);
 }
 
 Result<std::shared_ptr<const SegmentFile>> DataWriter::Store(std::string_view suffix,
                                                              const EncodedSegment& segment,
                                                              Timestamp time) const {
-  const std::shared_ptr<HeldObject> object = TRY(Create(suffix, segment.bytes));
+  const std::shared_ptr<HeldObject> object = TRY(Create(suffix, segment.bytes, segment.parts));
   return std::make_shared<SegmentFile>(
       object, SegmentRef{object->name(), segment.footer, segment.rows, 0, time, segment.plain_bytes});
 }

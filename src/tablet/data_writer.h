@@ -36,7 +36,8 @@ class DataWriter {
   Result<std::shared_ptr<const DeltaFile>> WriteDeltas(std::vector<DeletedRows> deleted) const;
 
  private:
-  Result<std::shared_ptr<HeldObject>> Create(std::string_view suffix, const Buffer& bytes) const;
+  Result<std::shared_ptr<HeldObject>> Create(std::string_view suffix, const Buffer& bytes,
+                                             std::span<const ObjectPart> parts = {}) const;
   Result<std::shared_ptr<const SegmentFile>> Store(std::string_view suffix, const EncodedSegment& segment,
                                                    Timestamp time) const;
 

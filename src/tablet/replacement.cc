@@ -84,6 +84,7 @@ Status Merge(std::vector<Source*> heap, OldSegments old) {
 
 Result<Replacement> FindReplacedRows(const Schema& schema, std::span<const LiveSegment> segments,
                                      size_t first_new) {
+  TRY(OpenTogether(segments));
   std::vector<Source> sources;
   for (const LiveSegment& segment : segments) {
     if (segment.live_rows > 0) {

@@ -6,8 +6,28 @@
 
 namespace lechwe {
 
+// Takes the Bloom filters and key pages of all the segments that may have a key in one round trip.
+class RowFinder::Fetcher final : public GroupFetcher {
+ public:
+  Fetcher(const RowFinder& finder, const std::vector<uint32_t>& candidates, std::string_view key)
+      : finder_(finder), candidates_(candidates), key_(key) {}
+
+ private:
+  void ListGroup(SegmentChunks& group) const override {
+    for (const uint32_t position : candidates_) {
+      const Source& source = finder_.sources_[position];
+      if (key_ <= source.last_key) source.reader->ListChunksFor(key_, group);
+    }
+  }
+
+  const RowFinder& finder_;
+  const std::vector<uint32_t>& candidates_;
+  const std::string_view key_;
+};
+
 Result<RowFinder> RowFinder::Open(std::span<const LiveSegment> segments,
                                   const std::shared_ptr<const RowLayout>& layout) {
+  TRY(OpenTogether(segments));
   RowFinder finder;
   std::vector<std::pair<std::string_view, uint32_t>> by_first_key;
   for (const LiveSegment& segment : segments) {
@@ -39,10 +59,11 @@ Result<std::optional<RowFinder::Location>> RowFinder::Find(std::string_view key,
   if (candidates.size() > 1) {
     for (const uint32_t position : candidates) sources_[position].reader->Prefetch(hash);
   }
+  Fetcher fetcher(*this, candidates, key);
   for (const uint32_t position : candidates) {
     const Source& source = sources_[position];
     if (source.last_key < key) continue;
-    const std::optional<uint32_t> row = TRY(source.reader->Find(key, hash, position == candidates.back()));
+    const std::optional<uint32_t> row = TRY(source.reader->Find(key, hash, position == candidates.back(), &fetcher));
     if (row && source.segment.IsLive(*row)) return Location{position, *row};
   }
   return std::nullopt;

@@ -31,6 +31,7 @@ class RowFinder {
   Status ReadRow(Location location, Buffer& out) const;
 
  private:
+  class Fetcher;
   struct Source {
     LiveSegment segment;
     std::shared_ptr<const PointReader> reader;  // Null if it has no live rows.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "tablet/read_ahead.h"
+
 namespace lechwe {
 namespace {
 
@@ -84,12 +86,13 @@ Status Scanner::Start(const Morsel& morsel) {
   if (morsel.reader != morsel_.reader) {
     morsel_ = {};
     cursors_.clear();
+    ChunkFetcher* const fetcher = read_ahead_ ? this : nullptr;
     for (const ColumnSchema& column : columns_) {
       std::optional<ColumnCursor>& cursor = cursors_.emplace_back();
-      if (column.id != kRowIdColumn) cursor.emplace(reader, *TRY(reader.FindColumn(column)));
+      if (column.id != kRowIdColumn) cursor.emplace(reader, *TRY(reader.FindColumn(column)), fetcher);
     }
     for (Filter& filter : filters_) {
-      filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.column)));
+      filter.cursor.emplace(reader, *TRY(reader.FindColumn(filter.column)), fetcher);
     }
   }
   morsel_ = morsel;
@@ -121,6 +124,10 @@ Result<bool> Scanner::Next() {
   }
   counts_.rows_returned += batch_.rows;
   return batch_.rows > 0;
+}
+
+Result<ChunkBytes> Scanner::Fetch(const SegmentReader& segment, const ChunkRef& chunk) {
+  return read_ahead_->Read(segment, chunk, morsel_.first_page - 1);
 }
 
 bool Scanner::IsBatchFull() const {

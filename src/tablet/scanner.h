@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "tablet/tablet_version.h"
 
 namespace lechwe {
+
+class ReadAhead;
 
 // A LARGEINT column that every scan can ask for, but no predicate can name. It tells where each row lies.
 inline constexpr ColumnId kRowIdColumn = UINT32_MAX;
@@ -68,9 +71,14 @@ struct ScanCounts {
 // One thread's reader of morsels. It skips the pages that zone maps and Bloom filters rule out, tests
 // predicates on the encoded pages in the order that has proved quickest, and decodes the columns only for the
 // rows that are left.
-class Scanner {
+class Scanner final : private ChunkFetcher {
  public:
   Scanner(const Schema& schema, const std::vector<ColumnId>& columns, std::vector<Predicate> predicates);
+  Scanner(const Scanner&) = delete;
+  Scanner& operator=(const Scanner&) = delete;
+
+  // Before the first Start. It may be null.
+  void ReadThrough(std::shared_ptr<ReadAhead> read_ahead) { read_ahead_ = std::move(read_ahead); }
 
   // For a condition that tightens during the scan.
   void ReplaceLastPredicate(Predicate predicate);
@@ -102,6 +110,7 @@ class Scanner {
     double RejectedShare() const { return rows_in > 0 ? 1 - (rows_out / rows_in) : 1; }
   };
 
+  Result<ChunkBytes> Fetch(const SegmentReader& segment, const ChunkRef& chunk) override;
   Result<bool> IsPruned(size_t page);
   Status ApplyFilters(size_t page);
   Status ReadColumns(size_t page);
@@ -111,6 +120,7 @@ class Scanner {
   std::vector<ColumnSchema> columns_;
   std::vector<Filter> filters_;
   std::vector<Filter*> order_;
+  std::shared_ptr<ReadAhead> read_ahead_;
 
   Morsel morsel_{};                                   // What is left of it.
   std::vector<std::optional<ColumnCursor>> cursors_;  // Nothing for kRowIdColumn.

@@ -4,6 +4,7 @@
 
 #include "segment/point_reader.h"
 #include "segment/segment_writer.h"
+#include "store/remote_store.h"
 
 namespace lechwe {
 
@@ -57,6 +58,18 @@ LiveSegment LiveSegment::With(std::vector<uint64_t> bits) const {
   for (const uint64_t word : bits) count += std::popcount(word);
   if (count == file->ref().rows) return Whole(file);
   return {file, count, std::make_shared<const std::vector<uint64_t>>(std::move(bits))};
+}
+
+Status OpenTogether(std::span<const LiveSegment> segments) {
+  std::vector<const SegmentFile*> closed;
+  for (const LiveSegment& segment : segments) {
+    if (segment.live_rows > 0 && !segment.file->is_open()) closed.push_back(segment.file.get());
+  }
+  if (closed.empty()) return {};
+  return RunOverlapped(closed.front()->object()->volume().store, closed.size(), [&](size_t i) -> Status {
+    TRY(closed[i]->Open());
+    return {};
+  });
 }
 
 }  // namespace lechwe

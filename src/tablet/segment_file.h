@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "base/lazy.h"
@@ -35,6 +36,7 @@ class SegmentFile {
   const std::shared_ptr<HeldObject>& object() const { return object_; }
 
   Result<const SegmentReader*> Open() const;
+  bool is_open() const { return reader_.has_value(); }
   // Release it before this file. The one for the latest layout is kept.
   Result<std::shared_ptr<const PointReader>> OpenPoints(const std::shared_ptr<const RowLayout>& layout) const;
 
@@ -63,5 +65,8 @@ struct LiveSegment {
   // The same file with just these rows.
   LiveSegment With(std::vector<uint64_t> bits) const;
 };
+
+// Reads at once the footers of those that are in a bucket and have live rows.
+Status OpenTogether(std::span<const LiveSegment> segments);
 
 }  // namespace lechwe

@@ -2,24 +2,36 @@
 
 #include <ranges>
 
-#include "tablet/scanner.h"
+#include "tablet/read_ahead.h"
 
 namespace lechwe {
+namespace {
+
+// Less than a scan's, since a merge reads many segments at once.
+constexpr uint64_t kReadAheadBytes = 16 << 20;
+
+}  // namespace
 
 RowSource StreamRows(const Schema& schema, LiveSegment segment, std::vector<Predicate> predicates) {
   struct Stream {
     LiveSegment segment;
-    Scanner scanner;
+    Schema schema;
+    std::vector<ColumnId> columns;
+    std::vector<Predicate> predicates;
+    Scanner scanner{schema, columns, predicates};
     bool has_begun = false;
   };
   auto columns = schema.columns | std::views::transform(&ColumnSchema::id) | std::ranges::to<std::vector>();
   const std::shared_ptr<Stream> stream(
-      new Stream{std::move(segment), Scanner(schema, columns, std::move(predicates))});
+      new Stream{std::move(segment), schema, std::move(columns), std::move(predicates)});
   return [stream]() -> Result<std::optional<RowBatch>> {
     if (stream->segment.live_rows == 0) return std::nullopt;
     if (!std::exchange(stream->has_begun, true)) {
       const SegmentReader* reader = TRY(stream->segment.file->Open());
-      TRY(stream->scanner.Start({&stream->segment, reader, 0, reader->footer().page_count()}));
+      const Morsel whole{&stream->segment, reader, 0, reader->footer().page_count()};
+      stream->scanner.ReadThrough(
+          ReadAhead::For(stream->schema, stream->columns, stream->predicates, {whole}, kReadAheadBytes));
+      TRY(stream->scanner.Start(whole));
     }
     if (!TRY(stream->scanner.Next())) return std::nullopt;
     return stream->scanner.batch().ToRows();

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "lake/object_names.h"
+#include "store/remote_store.h"
 #include "tablet/deletions.h"
 
 namespace lechwe {
@@ -21,9 +22,14 @@ Result<TabletVersion> Tablet::Read(VersionRef version) const {
   }
   for (const SegmentRef& ref : read.metadata.births) read.births.push_back(SegmentFile::Stored(folder_, ref));
   for (const SegmentRef& ref : read.metadata.undos) read.undos.push_back(SegmentFile::Stored(folder_, ref));
+  const std::vector<DeltaRef>& deltas = read.metadata.deltas;
+  std::vector<RedoDeltas> redos(deltas.size());
+  TRY(RunOverlapped(folder_->volume().store, deltas.size(), [&](size_t i) -> Status {
+    redos[i] = TRY(folder_->ReadSealed<RedoDeltas>(deltas[i].name, deltas[i].checksum));
+    return {};
+  }));
   DeletionMarker marker(read.segments);
-  for (const DeltaRef& ref : read.metadata.deltas) {
-    const auto redo = TRY(folder_->ReadSealed<RedoDeltas>(ref.name, ref.checksum));
+  for (const auto [ref, redo] : std::views::zip(deltas, redos)) {
     for (const DeletedRows& deleted : redo.deleted) marker.Apply(deleted);
     read.deltas.push_back(std::make_shared<DeltaFile>(
         DeltaFile::Of(std::make_shared<HeldObject>(folder_, ref.name), ref, redo)));

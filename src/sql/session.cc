@@ -16,7 +16,7 @@ bool IsOneOf(const syntax::Statement& statement) {
 }
 
 bool MayChangeDatabase(const syntax::Statement& statement) {
-  return !IsOneOf<syntax::Query, syntax::Explain, syntax::Show, syntax::Use, syntax::Set, syntax::Export, syntax::DescribeFiles, syntax::InsertIntoFiles>(statement);
+  return !IsOneOf<syntax::Query, syntax::Explain, syntax::CacheSelect, syntax::Show, syntax::Use, syntax::Set, syntax::Export, syntax::DescribeFiles, syntax::InsertIntoFiles>(statement);
 }
 
 }  // namespace

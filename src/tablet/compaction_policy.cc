@@ -77,6 +77,7 @@ struct KeySpan {
 };
 
 Result<std::vector<KeySpan>> KeySpansOf(const TabletVersion& version) {
+  TRY(OpenTogether(version.segments));
   std::vector<std::pair<size_t, const KeyIndex*>> indexes;
   std::vector<std::string_view> ends;
   for (const auto [position, segment] : std::views::enumerate(version.segments)) {

@@ -16,6 +16,7 @@
 #include "sql/bridge/key_collector.h"
 #include "sql/bridge/scan.h"
 #include "sql/bridge/vectors.h"
+#include "tablet/opening.h"
 
 namespace lechwe {
 namespace {
@@ -228,10 +229,25 @@ void Visit(duckdb::ClientContext& context, LogicalOperator& op, Place place) {
   }
 }
 
+void ListTablets(LogicalOperator& op, std::vector<const TabletState*>& tablets) {
+  for (const auto& child : op.children) ListTablets(*child, tablets);
+  const ScanBinding* scan = BindingOf(op);
+  if (scan == nullptr || scan->table->folder()->volume().store.remote() == nullptr) return;
+  for (const auto& tablet : scan->table->tablets()) tablets.push_back(tablet.get());
+}
+
+// The optimizer would ask for one table's statistics after another's, and wait for a bucket each time.
+void OpenTables(duckdb::OptimizerExtensionInput& /*input*/, unique_ptr<LogicalOperator>& plan) {
+  std::vector<const TabletState*> tablets;
+  ListTablets(*plan, tablets);
+  OrThrow(OpenTogether(tablets, Opening::kFooters));
+}
+
 }  // namespace
 
 void RegisterPushdown(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = OpenTables;
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input,
                                    unique_ptr<LogicalOperator>& plan) { Visit(input.context, *plan, {}); };
   duckdb::OptimizerExtension::Register(config, std::move(extension));

@@ -9,8 +9,11 @@
 
 #include "engine/table_scan.h"
 #include "sql/bridge/attach.h"
+#include "sql/bridge/statement_reads.h"
 #include "sql/bridge/statistics.h"
 #include "sql/bridge/vectors.h"
+#include "tablet/cache_fill.h"
+#include "tablet/read_ahead.h"
 
 namespace lechwe {
 namespace {
@@ -35,15 +38,37 @@ std::vector<Predicate> PredicatesOf(ClientContext& context, const duckdb::TableF
   return predicates;
 }
 
+// The position of each column to return; those past the schema are virtual columns.
+std::vector<size_t> OutputsOf(const duckdb::TableFunctionInitInput& input) {
+  std::vector<size_t> outputs;
+  for (const duckdb::idx_t index : input.projection_ids) outputs.push_back(input.column_ids[index]);
+  if (outputs.empty()) outputs.assign_range(input.column_ids);
+  return outputs;
+}
+
+std::optional<ColumnId> IdAt(const Schema& schema, size_t position) {
+  if (position < schema.columns.size()) return schema.columns[position].id;
+  return position == duckdb::VIRTUAL_COLUMN_START ? std::optional(kRowIdColumn) : std::nullopt;
+}
+
+std::vector<ColumnId> StoredIds(const Schema& schema, std::span<const size_t> outputs) {
+  std::vector<ColumnId> ids;
+  for (const size_t position : outputs) {
+    if (const std::optional<ColumnId> id = IdAt(schema, position)) ids.push_back(*id);
+  }
+  return ids;
+}
+
 // What the threads of one scan share.
 struct SharedScan final : duckdb::GlobalTableFunctionState {
-  SharedScan(TableScan plan, std::vector<Predicate> join_filters)
-      : plan(std::move(plan)), join_filters(std::move(join_filters)) {}
+  SharedScan(TableScan plan, std::vector<Predicate> join_filters, std::shared_ptr<ReadAhead> read_ahead)
+      : plan(std::move(plan)), join_filters(std::move(join_filters)), read_ahead(std::move(read_ahead)) {}
 
   duckdb::idx_t MaxThreads() const override { return std::max<size_t>(plan.morsels().size(), 1); }
 
   const TableScan plan;
   const std::vector<Predicate> join_filters;
+  const std::shared_ptr<ReadAhead> read_ahead;
   std::atomic<size_t> next_morsel = 0;
   std::mutex mutex;  // Guards the counts.
   ScanCounts counts;
@@ -52,13 +77,15 @@ struct SharedScan final : duckdb::GlobalTableFunctionState {
 // One thread's share of a scan: cuts the Scanner's batches into chunks without copying them.
 class ThreadScan final : public duckdb::LocalTableFunctionState {
  public:
-  // `outputs` has the position of each column to return; those past the schema are virtual columns.
-  ThreadScan(const ScanBinding& binding, std::vector<size_t> outputs, std::vector<Predicate> predicates)
+  ThreadScan(const ScanBinding& binding, const SharedScan& shared, std::vector<size_t> outputs,
+             std::vector<Predicate> predicates)
       : schema_(binding.table->definition().schema),
         top_bound_(binding.top_bound),
         outputs_(std::move(outputs)),
-        scanner_(schema_, StoredOutputs(), std::move(predicates)),
-        dictionaries_(outputs_.size()) {}
+        scanner_(schema_, StoredIds(schema_, outputs_), std::move(predicates)),
+        dictionaries_(outputs_.size()) {
+    scanner_.ReadThrough(shared.read_ahead);
+  }
 
   size_t morsel() const { return morsel_; }
 
@@ -68,7 +95,7 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
     const size_t count = std::min<size_t>(STANDARD_VECTOR_SIZE, batch.rows - shown_rows_);
     auto column = batch.columns.begin();
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      if (!IdAt(outputs_[i])) continue;
+      if (!IdAt(schema_, outputs_[i])) continue;
       auto& [values, codes] = *column++;
       if (codes.empty()) {
         ShowRows(values, shown_rows_, count, chunk.data[i]);
@@ -88,19 +115,6 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
   }
 
  private:
-  std::optional<ColumnId> IdAt(size_t position) const {
-    if (position < schema_.columns.size()) return schema_.columns[position].id;
-    return position == duckdb::VIRTUAL_COLUMN_START ? std::optional(kRowIdColumn) : std::nullopt;
-  }
-
-  std::vector<ColumnId> StoredOutputs() const {
-    std::vector<ColumnId> ids;
-    for (const size_t position : outputs_) {
-      if (const std::optional<ColumnId> id = IdAt(position)) ids.push_back(*id);
-    }
-    return ids;
-  }
-
   bool NextBatch(ClientContext& context, SharedScan& shared) {
     shown_rows_ = 0;
     while (true) {
@@ -135,25 +149,30 @@ unique_ptr<duckdb::GlobalTableFunctionState> BeginScan(ClientContext& context,
   for (const std::shared_ptr<JoinKeys>& keys : binding.join_keys) {
     if (std::optional<Predicate> predicate = keys->Get()) join_filters.push_back(*std::move(predicate));
   }
-  TableScan plan = OrThrow(
-      TableScan::Plan(*binding.table, binding.partitions, PredicatesOf(context, input, join_filters)));
+  const Schema& schema = binding.table->definition().schema;
+  const std::vector<ColumnId> columns = StoredIds(schema, OutputsOf(input));
+  const std::vector<Predicate> predicates = PredicatesOf(context, input, join_filters);
+  TableScan plan = OrThrow(TableScan::Plan(*binding.table, binding.partitions, predicates));
+  const StatementReads* reads = ReadsOf(context);
+  if (CacheFill* fill = reads != nullptr ? reads->FillOf(binding.table->definition().id) : nullptr) {
+    OrThrow(fill->Add(schema, columns, predicates, plan.morsels()));
+    plan = {};
+  }
   if (const std::optional<TopBound>& top = binding.top_bound) {
     OrThrow(plan.CutInOrderOf(top->column, top->is_descending));
   } else {
     plan.CutFor(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads());
   }
-  return duckdb::make_uniq<SharedScan>(std::move(plan), std::move(join_filters));
+  auto read_ahead = ReadAhead::For(schema, columns, predicates, plan.morsels());
+  return duckdb::make_uniq<SharedScan>(std::move(plan), std::move(join_filters), std::move(read_ahead));
 }
 
 unique_ptr<duckdb::LocalTableFunctionState> BeginThread(duckdb::ExecutionContext& context,
                                                         duckdb::TableFunctionInitInput& input,
                                                         duckdb::GlobalTableFunctionState* shared) {
-  std::vector<size_t> outputs;
-  for (const duckdb::idx_t index : input.projection_ids) outputs.push_back(input.column_ids[index]);
-  if (outputs.empty()) outputs.assign_range(input.column_ids);
-  return duckdb::make_uniq<ThreadScan>(
-      input.bind_data->Cast<ScanBinding>(), std::move(outputs),
-      PredicatesOf(context.client, input, shared->Cast<SharedScan>().join_filters));
+  const auto& scan = shared->Cast<SharedScan>();
+  return duckdb::make_uniq<ThreadScan>(input.bind_data->Cast<ScanBinding>(), scan, OutputsOf(input),
+                                       PredicatesOf(context.client, input, scan.join_filters));
 }
 
 Lines DescribePlan(duckdb::TableFunctionToStringInput& input) {

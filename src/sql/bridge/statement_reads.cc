@@ -50,6 +50,7 @@ void StatementReads::Reset() {
   snapshot_.reset();
   present_micros_.reset();
   tables_.clear();
+  fills_.clear();
   pasts_.clear();
   changes_.clear();
 }

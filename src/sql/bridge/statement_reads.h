@@ -17,6 +17,8 @@ class ClientContext;
 
 namespace lechwe {
 
+class CacheFill;
+
 // What all the queries of one statement read from. For the thread that runs the statement.
 class StatementReads {
  public:
@@ -34,6 +36,11 @@ class StatementReads {
   void Note(const Table& table) { tables_.insert(table.definition().id); }
   bool Includes(Id table) const { return tables_.contains(table); }
 
+  // Until Reset, scans of that table give their plans to `fill`, and return no rows.
+  void FillCacheInstead(Id table, CacheFill& fill) { fills_[table] = &fill; }
+  // Null unless that was asked for. For any thread.
+  CacheFill* FillOf(Id table) const { return fills_.contains(table) ? fills_.at(table) : nullptr; }
+
   // For the next statement, or another attempt at this one.
   void Reset();
 
@@ -42,6 +49,7 @@ class StatementReads {
   std::shared_ptr<const Snapshot> snapshot_;
   std::optional<int64_t> present_micros_;
   std::set<Id> tables_;
+  std::map<Id, CacheFill*> fills_;
   std::map<std::tuple<Id, int64_t>, std::shared_ptr<const Table>> pasts_;
   std::map<std::tuple<Id, int64_t, int64_t>, Table::Changes> changes_;
 };

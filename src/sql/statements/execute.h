@@ -57,6 +57,9 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTableAs& cr
 Outcome Execute(const StatementContext& context, const syntax::Update& update);
 Outcome Execute(const StatementContext& context, const syntax::Delete& request);
 
+// In cache_select.cc.
+Outcome Execute(const StatementContext& context, const syntax::CacheSelect& cache);
+
 // In show.cc.
 Outcome Execute(const StatementContext& context, const syntax::Show& show);
 

@@ -40,6 +40,7 @@ Result<syntax::Statement> Delete(TokenCursor& tokens, std::string_view database,
 Result<syntax::Statement> CreateVolume(TokenCursor& tokens);
 Result<syntax::Statement> AlterVolume(TokenCursor& tokens);
 Result<syntax::Statement> Recover(TokenCursor& tokens, std::string_view database);
+Result<syntax::Statement> CacheSelect(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Show(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database);
 Result<syntax::Statement> IntoOutfile(TokenCursor& tokens, syntax::Span query);

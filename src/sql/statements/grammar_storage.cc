@@ -76,4 +76,31 @@ Result<syntax::Statement> Recover(TokenCursor& tokens, std::string_view database
   return recover;
 }
 
+Result<syntax::Statement> CacheSelect(TokenCursor& tokens, std::string_view database) {
+  syntax::CacheSelect cache{.select = {tokens.Peek().offset}};
+  TRY(tokens.Expect("SELECT"));
+  do {
+    if (!tokens.Accept("*")) TRY(tokens.Name("a column name or *"));
+  } while (tokens.Accept(","));
+  TRY(tokens.Expect("FROM"));
+  cache.table = TRY(TableName(tokens, database));
+  TRY(PartitionNames(tokens));
+  cache.select.end = tokens.previous_end();
+  if (tokens.Accept("WHERE")) {
+    for (TokenCursor ahead = tokens; !ahead.AtEnd(); ahead.Next()) {
+      if (ahead.Sees("SELECT")) return ahead.Unsupported("a subquery in CACHE SELECT");
+    }
+    cache.condition = SkipBalanced(tokens, "PROPERTIES (");
+    if (cache.condition.empty()) return tokens.Expected("a condition");
+  }
+  if (!tokens.Accept("PROPERTIES")) return cache;
+  for (const syntax::Property& property : TRY(Properties(tokens))) {
+    if (EqualsIgnoreCase(property.name.text, "verbose") && EqualsIgnoreCase(property.value.text, "false")) continue;
+    return FailAtOffset(ErrorKind::kUnsupported, tokens.source(), property.name.offset,
+                        std::format("CACHE SELECT with the property {} is not supported",
+                                    QuoteForMessage(property.name.text)));
+  }
+  return cache;
+}
+
 }  // namespace lechwe::grammar

@@ -1,5 +1,7 @@
 #include "sql/statements/listing.h"
 
+#include <array>
+
 namespace lechwe {
 
 Status Listing::Begin(std::span<const ResultColumn> given) {
@@ -24,6 +26,15 @@ Status Listing::SendTo(ResultSink& sink) const {
     for (const std::vector<Value>& row : rows) column.AppendValue(row[index]);
   }
   return sink.Write(batch);
+}
+
+std::string FormatSize(double size) {
+  constexpr auto kUnits = std::to_array<std::string_view>({"B", "KB", "MB", "GB", "TB", "PB"});
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
+  std::string number = std::format("{:.1f}", size);
+  if (number.ends_with(".0")) number.resize(number.size() - 2);
+  return number.append(kUnits.at(unit));
 }
 
 }  // namespace lechwe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "sql/statements/result_sink.h"
@@ -18,5 +19,8 @@ class Listing : public ResultSink {
   std::vector<ResultColumn> columns;
   std::vector<std::vector<Value>> rows;
 };
+
+// As StarRocks prints sizes: 0B, 512B, 1.5KB, 2GB.
+std::string FormatSize(double size);
 
 }  // namespace lechwe

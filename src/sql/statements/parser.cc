@@ -17,7 +17,7 @@ using syntax::ViewMode;
 // clang-format off
 constexpr auto kUnbuiltStatements = std::to_array<std::string_view>({
     "ABORT", "ADD", "ADMIN", "ALTER DATABASE", "ALTER MATERIALIZED VIEW", "ALTER USER", "ALTER", "ANALYZE",
-    "ATTACH", "BACKUP", "BEGIN", "CACHE SELECT", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
+    "ATTACH", "BACKUP", "BEGIN", "CALL", "CANCEL", "CHECKPOINT", "CLEAN", "COMMENT ON", "COMMIT",
     "DEALLOCATE", "DETACH", "DISABLE", "ENABLE", "END", "EXECUTE", "EXPORT", "FLUSH", "FORCE CHECKPOINT",
     "FORCE INSTALL", "GRANT", "HELP", "IMPORT", "INSTALL", "KILL", "LOAD", "LOCK", "MERGE", "PAUSE", "PIVOT",
     "PRAGMA", "PREPARE", "REFRESH", "RELEASE", "RENAME", "REPLACE", "RESET", "RESTORE", "RESUME",
@@ -222,6 +222,7 @@ Result<Statement> AnyStatement(TokenCursor& tokens, std::string_view database) {
   if (tokens.Accept("ALTER VIEW")) return grammar::CreateView(tokens, database, ViewMode::kReplace);
   if (tokens.Accept("ALTER STORAGE VOLUME")) return grammar::AlterVolume(tokens);
   if (tokens.Accept("RECOVER")) return grammar::Recover(tokens, database);
+  if (tokens.Accept("CACHE")) return grammar::CacheSelect(tokens, database);
   if (tokens.Accept("VACUUM")) return Vacuum(tokens);
   if (tokens.Accept("SHOW")) return grammar::Show(tokens, database);
   if (tokens.AcceptAny({"EXPLAIN", "DESCRIBE", "DESC"})) return Explain(tokens, database);

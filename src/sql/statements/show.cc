@@ -28,16 +28,6 @@ std::string PatternQuery(const StatementContext& context, const syntax::Show& sh
   return std::format("SELECT * FROM t WHERE lower({}) LIKE lower({})", name, pattern);
 }
 
-// As StarRocks prints sizes: 0B, 512B, 1.5KB, 2GB.
-std::string FormatSize(double size) {
-  constexpr auto kUnits = std::to_array<std::string_view>({"B", "KB", "MB", "GB", "TB", "PB"});
-  size_t unit = 0;
-  for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
-  std::string number = std::format("{:.1f}", size);
-  if (number.ends_with(".0")) number.resize(number.size() - 2);
-  return number.append(kUnits.at(unit));
-}
-
 void FormatSizes(Listing& listing) {
   const auto column = std::ranges::find(listing.columns, kSizeColumn, &ResultColumn::name);
   if (column == listing.columns.end()) return;

@@ -43,6 +43,12 @@ struct Explain {
   bool analyze = false;
 };
 
+struct CacheSelect {
+  Span select;  // From SELECT through the table's name and its partitions.
+  TableName table;
+  Span condition;
+};
+
 struct Use {
   std::string database;
 };
@@ -272,7 +278,7 @@ struct InsertIntoFiles {
   Span query;
 };
 
-using Statement = std::variant<Query, Explain, Use, Set, CreateVolume, AlterVolume, DropVolume, SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase, DropDatabase, CreateTable,
+using Statement = std::variant<Query, Explain, CacheSelect, Use, Set, CreateVolume, AlterVolume, DropVolume, SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase, DropDatabase, CreateTable,
                                CreateTableLike, CreateTableAs, DropTable, TruncateTable, InsertQuery,
                                InsertValues, Update, Delete, Show, Export, DescribeFiles, InsertIntoFiles, AlterTable, RenameTable,
                                SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;

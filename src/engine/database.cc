@@ -94,9 +94,10 @@ Result<LoadSummary> Database::Rewrite(std::string_view database, std::string_vie
   if (pinned->definition().schema.has_unique_key() && !options.overwrites) {
     const auto load = TRY(StartLoad(*journal_, {.table = pinned, .read_time = pinned->time()}, options,
                                     options_.load_buffer_bytes));
-    TRY(fill(*load));
+    const Status filled = fill(*load);
     // After an ALTER or a swap, `fill` may have read other columns than the load's, or another table.
     if (&TRY(PinTable(database, table))->shape() == &pinned->shape()) {
+      TRY(Status(filled));
       Result<LoadSummary> summary = load->Commit();
       if (summary || summary.error().kind != ErrorKind::kBusy) return summary;
     }

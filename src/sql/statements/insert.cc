@@ -112,6 +112,8 @@ class Insertion {
       copies_cells_ = IsPartial(schema, target_.mode, targets) && !MissingValues(schema, targets).empty();
       TRY(StopToRestart());
       plain_load_ = TRY(context_.database.BeginLoad(database, name, options_));
+      // An ALTER came between the two looks at the table.
+      if (!CheckSameColumns(plain_load_->table(), *table_)) return Begin(names, columns);
     }
     Load& load = rewrite_ != nullptr ? *rewrite_ : *plain_load_;
     TRY(CheckSameColumns(load.table(), table->definition()));

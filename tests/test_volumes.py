@@ -89,7 +89,10 @@ def test_a_closed_database_is_read_checked_and_taken_over(sql, lechwe, tmp_path,
     assert "No faults" in lechwe("check", volume).stdout
     assert set(bucket.proxy.counts()) <= {"get", "list"}
 
-    assert sql(tmp_path / "new", "DELETE FROM t WHERE id = 0; SELECT * FROM v", "--volume", volume) == "100\t100\n"
+    assert (
+        sql(tmp_path / "new", "DELETE FROM t WHERE id = 0; SELECT * FROM v", "--volume", volume)
+        == "100\t100\n"
+    )
     assert sql(tmp_path / "new", TOTAL) == "100\t100\n"
 
     segment = next(key for key in bucket.objects() if key.endswith(".dat"))
@@ -140,7 +143,9 @@ def test_a_reader_beside_a_writer_sees_a_consistent_cut(tmp_path, volume):
 
 
 def test_takeover_after_a_kill_needs_the_flag(sql, writer, tmp_path, bucket, volume):
-    writer.run(f"{DURABLE}; INSERT INTO t VALUES (0, 5); SET durability = 'log'; INSERT INTO t VALUES (-1, 0)")
+    writer.run(
+        f"{DURABLE}; INSERT INTO t VALUES (0, 5); SET durability = 'log'; INSERT INTO t VALUES (-1, 0)"
+    )
     writer.kill()
     shutil.rmtree(tmp_path / "old")
     before = contents(bucket)
@@ -189,7 +194,9 @@ def test_a_deposed_writer_stops_acknowledging(sql, tmp_path, volume):
     assert sql(volume, TOTAL, "--read-only") == "2\t11\n"
 
 
-def test_a_paused_writer_that_wakes_after_a_vacuum_does_no_harm(sql, lechwe, writer, tmp_path, bucket, volume):
+def test_a_paused_writer_that_wakes_after_a_vacuum_does_no_harm(
+    sql, lechwe, writer, tmp_path, bucket, volume
+):
     writer.run(NO_GRACE)
     writer.process.send_signal(signal.SIGSTOP)
     old_segments = {key for key in bucket.objects() if key.endswith(".dat")}
@@ -201,7 +208,9 @@ def test_a_paused_writer_that_wakes_after_a_vacuum_does_no_harm(sql, lechwe, wri
     assert old_segments and not old_segments & set(before)
 
     writer.process.send_signal(signal.SIGCONT)
-    assert "taken over" in writer.fail("INSERT INTO t VALUES (0, 7); ALTER TABLE t FLUSH; DROP TABLE t FORCE; VACUUM")
+    assert "taken over" in writer.fail(
+        "INSERT INTO t VALUES (0, 7); ALTER TABLE t FLUSH; DROP TABLE t FORCE; VACUUM"
+    )
     assert before.items() <= contents(bucket).items()
     script = f"INSERT INTO t VALUES (0, 1); ALTER TABLE t FLUSH; VACUUM; {TOTAL}"
     assert sql(tmp_path / "new", script) == sql(volume, TOTAL, "--read-only") == "101\t201\n"

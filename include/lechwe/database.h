@@ -31,8 +31,8 @@ struct Options {
   std::optional<uint64_t> memory_bytes = {};
   unsigned threads = 0;  // Zero is one for each core.
 
-  // Such as "s3://bucket/prefix": where a new database keeps its tables. If one is there, this directory takes
-  // it over. Keys, region and endpoint come from the AWS_* variables.
+  // Such as "s3://bucket/prefix": where a new database keeps its tables. If one is there, this directory
+  // takes it over. Keys, region and endpoint come from the AWS_* variables.
   std::optional<std::string> volume = {};
   // Takes it over even if it was not closed, and so may lack its last writes or still have a writer.
   bool force_takeover = false;
@@ -49,7 +49,8 @@ struct TableOptions {
   std::string database = std::string(kDefaultDatabase);
 };
 
-// When a change is acknowledged: once it is in the directory's log, or only once its table's bucket has it too.
+// When a change is acknowledged: once it is in the directory's log, or only once its table's bucket has it
+// too.
 enum class Durability : uint8_t { kLog, kBucket };
 
 // Statements that share a current database, and can be cancelled together. Thread-safe and cheap to make.

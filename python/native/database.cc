@@ -20,15 +20,17 @@ const std::shared_ptr<Connection>& ConnectionOf(PyObject* database) {
 }  // namespace
 
 Ref Open(PyObject* directory, PyObject* read_only, PyObject* memory_bytes, PyObject* threads,
-         PyObject* volume, PyObject* force_takeover, PyObject* disk_cache_bytes, PyObject* compacts_by_itself) {
+         PyObject* volume, PyObject* force_takeover, PyObject* disk_cache_bytes,
+         PyObject* compacts_by_itself) {
   const std::filesystem::path path = BytesOf(directory);
-  const Options options{.read_only = IsTrue(read_only),
-                        .memory_bytes = CountOf(memory_bytes),
-                        .threads = static_cast<unsigned>(CountOf(threads).value_or(0)),
-                        .volume = volume == Py_None ? std::nullopt : std::optional<std::string>(TextOf(volume)),
-                        .force_takeover = IsTrue(force_takeover),
-                        .disk_cache_bytes = CountOf(disk_cache_bytes),
-                        .compacts_by_itself = IsTrue(compacts_by_itself)};
+  const Options options{
+      .read_only = IsTrue(read_only),
+      .memory_bytes = CountOf(memory_bytes),
+      .threads = static_cast<unsigned>(CountOf(threads).value_or(0)),
+      .volume = volume == Py_None ? std::nullopt : std::optional<std::string>(TextOf(volume)),
+      .force_takeover = IsTrue(force_takeover),
+      .disk_cache_bytes = CountOf(disk_cache_bytes),
+      .compacts_by_itself = IsTrue(compacts_by_itself)};
   return MakeHandle(new DatabaseHandle{Blocking([&] { return Connection::Open(path, options); })});
 }
 

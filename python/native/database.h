@@ -6,7 +6,8 @@
 namespace lechwe::python {
 
 Ref Open(PyObject* directory, PyObject* read_only, PyObject* memory_bytes, PyObject* threads,
-         PyObject* volume, PyObject* force_takeover, PyObject* disk_cache_bytes, PyObject* compacts_by_itself);
+         PyObject* volume, PyObject* force_takeover, PyObject* disk_cache_bytes,
+         PyObject* compacts_by_itself);
 Ref Close(PyObject* database);
 Ref Now(PyObject* database);
 Ref Sql(PyObject* database, PyObject* current, PyObject* statement, PyObject* parameters);

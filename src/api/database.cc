@@ -11,12 +11,18 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
  public:
   // The Database's own, whose durability is the handle's.
   explicit SessionState(std::shared_ptr<Handle> handle)
-      : handle_(std::move(handle)), waits_for_bucket_(handle_->waits_for_bucket()), database_(v1::kDefaultDatabase) {}
+      : handle_(std::move(handle)),
+        waits_for_bucket_(handle_->waits_for_bucket()),
+        database_(v1::kDefaultDatabase) {}
   SessionState(std::shared_ptr<Handle> handle, std::string_view database)
-      : handle_(std::move(handle)), separate_durability_(handle_->waits_for_bucket().load()),
-        waits_for_bucket_(separate_durability_), database_(database) {}
+      : handle_(std::move(handle)),
+        separate_durability_(handle_->waits_for_bucket().load()),
+        waits_for_bucket_(separate_durability_),
+        database_(database) {}
 
-  v1::Durability durability() const { return waits_for_bucket_ ? v1::Durability::kBucket : v1::Durability::kLog; }
+  v1::Durability durability() const {
+    return waits_for_bucket_ ? v1::Durability::kBucket : v1::Durability::kLog;
+  }
 
   const std::shared_ptr<Handle>& handle() const { return handle_; }
 
@@ -85,8 +91,9 @@ Durability Session::durability() const { return state_->durability(); }
 Database Database::Open(const std::filesystem::path& directory, const Options& options) {
   // The program may change its working directory later.
   std::error_code error;
-  const std::filesystem::path path =
-      directory.empty() || IsLocation(directory.native()) ? directory : std::filesystem::absolute(directory, error);
+  const std::filesystem::path path = directory.empty() || IsLocation(directory.native())
+                                         ? directory
+                                         : std::filesystem::absolute(directory, error);
   if (error) {
     api::Throw(
         Fail(lechwe::ErrorKind::kIo, "Cannot find {}: {}", directory.native(), error.message()).error());

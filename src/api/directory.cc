@@ -101,8 +101,9 @@ Result<std::unique_ptr<Directory>> Directory::Open(const DirectoryOptions& optio
   shares.rowset_bytes = std::min(shares.rowset_bytes, memory_bytes / 8);
 
   std::unique_ptr<Directory> directory(new Directory(options.threads, memory_bytes / 2));
-  directory->database_ = TRY(IsLocation(options.path) ? Database::OpenBucket(directory->environment(), shares)
-                                                      : Database::Open(directory->environment(), options.path, shares));
+  directory->database_ =
+      TRY(IsLocation(options.path) ? Database::OpenBucket(directory->environment(), shares)
+                                   : Database::Open(directory->environment(), options.path, shares));
   // The writer spills inside the directory, where the next writer clears up after a crash.
   if (!options.read_only) {
     directory->spill_folder_ = Path(options.path) / "lechwe-spill";

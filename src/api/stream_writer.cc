@@ -95,8 +95,8 @@ Result<bool> LoadBatch(TableReader& reader, Load& load, v1::WriteResult& result)
   return true;
 }
 
-Result<v1::WriteResult> WriteAsLoad(const Handle::Call& call, const TableName& name, const TableDefinition& table,
-                                    TableReader& reader) {
+Result<v1::WriteResult> WriteAsLoad(const Handle::Call& call, const TableName& name,
+                                    const TableDefinition& table, TableReader& reader) {
   const Schema& schema = table.schema;
   std::vector<ColumnId> changed;
   bool is_partial = false;

@@ -22,10 +22,10 @@ Status RunCheck(const std::string& directory) {
     unreferenced += size;
   }
   for (const std::string& fault : report.faults) text += fault + "\n";
-  text +=
-      std::format("Checked the {}, {} and {}: {} in {}. Unreferenced: {}.\n", IsLocation(directory) ? "checkpoint" : "log", Count(report.tables, "table"),
-                  Count(report.tablets, "tablet"), Count(report.bytes, "byte"),
-                  Count(report.objects, "object"), Count(unreferenced, "byte"));
+  text += std::format("Checked the {}, {} and {}: {} in {}. Unreferenced: {}.\n",
+                      IsLocation(directory) ? "checkpoint" : "log", Count(report.tables, "table"),
+                      Count(report.tablets, "tablet"), Count(report.bytes, "byte"),
+                      Count(report.objects, "object"), Count(unreferenced, "byte"));
   if (report.faults.empty()) return PrintOutput(text + "No faults.\n");
   TRY(PrintOutput(text));
   return Fail(ErrorKind::kCorrupt, "{} has {}", directory, Count(report.faults.size(), "fault"));

@@ -42,11 +42,14 @@ void AddDirectoryOptions(CLI::App& parser, DirectoryOptions& options, const std:
       .add_option("--memory", options.memory_bytes, "Memory to plan for, like 4GB (default: the machine's)")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
       ->option_text("SIZE");
-  parser.add_option("--volume", options.volume, "Keep a new database in this bucket, or take over the one there")
+  parser
+      .add_option("--volume", options.volume,
+                  "Keep a new database in this bucket, or take over the one there")
       ->option_text("s3://BUCKET/PREFIX");
   parser.add_flag("--force-takeover", options.forces_takeover,
                   "Even if it was not closed, and may lack its last writes");
-  parser.add_option("--disk-cache", options.disk_cache_bytes, "Disk for caching buckets' data (default: 10GB)")
+  parser
+      .add_option("--disk-cache", options.disk_cache_bytes, "Disk for caching buckets' data (default: 10GB)")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
       ->option_text("SIZE");
 }
@@ -138,7 +141,9 @@ Command AddLoadCommand(CLI::App& program) {
 Command AddCheckCommand(CLI::App& program) {
   const auto directory = std::make_shared<std::string>();
   CLI::App& parser = *program.add_subcommand("check", "Verify every checksum and reference of a database");
-  parser.add_option("DIR", *directory, "The database's directory or s3://BUCKET/PREFIX, which a writer may have open")
+  parser
+      .add_option("DIR", *directory,
+                  "The database's directory or s3://BUCKET/PREFIX, which a writer may have open")
       ->required()
       ->type_name("");
   return {&parser, [=] { return RunCheck(*directory); }};

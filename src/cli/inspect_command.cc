@@ -9,7 +9,8 @@ namespace lechwe {
 
 Status RunInspect(const std::string& file) {
   if (IsLocation(file)) {
-    return Fail(ErrorKind::kUnsupported, "Inspecting an object in a bucket is not supported: download it first");
+    return Fail(ErrorKind::kUnsupported,
+                "Inspecting an object in a bucket is not supported: download it first");
   }
   SystemEnvironment system;
   return PrintOutput(TRY(DescribeFile(system.get(), file)));

@@ -35,8 +35,8 @@ class LineEditor {
   // Lets the user edit `text`. `continues` says that earlier lines belong with this one.
   Result<EditedLine> Read(std::string prompt, std::string text, bool continues);
 
-  // Adds an entry to the history and, if `may_save`, to its file, which only its owner can read. After one failure to write
-  // the file, history is kept in memory alone.
+  // Adds an entry to the history and, if `may_save`, to its file, which only its owner can read. After one
+  // failure to write the file, history is kept in memory alone.
   Status Remember(const std::string& entry, bool may_save);
 
  private:

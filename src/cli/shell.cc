@@ -106,7 +106,8 @@ class Shell {
     const std::vector<ScriptStatement> statements = std::move(statements_);
     std::string entry = TakeEntry();
     entry.pop_back();
-    if (const Status saved = editor_.Remember(entry, /*may_save=*/!MentionsCredentials(entry)); !saved) PrintNotice(saved.error().message + "\n");
+    if (const Status saved = editor_.Remember(entry, /*may_save=*/!MentionsCredentials(entry)); !saved)
+      PrintNotice(saved.error().message + "\n");
     const InterruptScope between_statements(session_);
     for (const ScriptStatement& statement : statements) {
       if (between_statements.interrupted()) return;

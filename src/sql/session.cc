@@ -16,7 +16,8 @@ bool IsOneOf(const syntax::Statement& statement) {
 }
 
 bool MayChangeDatabase(const syntax::Statement& statement) {
-  return !IsOneOf<syntax::Query, syntax::Explain, syntax::CacheSelect, syntax::Show, syntax::Use, syntax::Set, syntax::Export, syntax::DescribeFiles, syntax::InsertIntoFiles>(statement);
+  return !IsOneOf<syntax::Query, syntax::Explain, syntax::CacheSelect, syntax::Show, syntax::Use, syntax::Set,
+                  syntax::Export, syntax::DescribeFiles, syntax::InsertIntoFiles>(statement);
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ Result<StatementSummary> Session::Execute(std::string_view statement, ResultSink
   return outcome;
 }
 
-Result<StatementSummary> Session::Run(std::string_view statement, ResultSink& sink, std::span<const Parameter> parameters) {
+Result<StatementSummary> Session::Run(std::string_view statement, ResultSink& sink,
+                                      std::span<const Parameter> parameters) {
   queries_.BeginStatement(TRY(Parameters::Bind(statement, parameters)));
   const syntax::Statement parsed = TRY(ParseStatement(statement, current_database()));
   const StatementContext context{statement, database_, queries_, sink, waits_for_bucket_};

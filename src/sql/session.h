@@ -50,7 +50,8 @@ class Session {
   void set_waits_for_bucket(bool waits) { waits_for_bucket_ = waits; }
 
  private:
-  Result<StatementSummary> Run(std::string_view statement, ResultSink& sink, std::span<const Parameter> parameters);
+  Result<StatementSummary> Run(std::string_view statement, ResultSink& sink,
+                               std::span<const Parameter> parameters);
 
   Database& database_;
   QueryRunner queries_;

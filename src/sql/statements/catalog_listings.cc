@@ -45,7 +45,8 @@ Listing ViewText(const ViewDefinition& view) {
 
 Listing DatabaseText(const std::string& name, const DatabaseEntry& database) {
   std::string text = "CREATE DATABASE " + QuoteName(name);
-  if (!database.volume.empty()) text += std::format("\nPROPERTIES (\"storage_volume\" = {})", QuoteString(database.volume));
+  if (!database.volume.empty())
+    text += std::format("\nPROPERTIES (\"storage_volume\" = {})", QuoteString(database.volume));
   return Definition("Database", name, std::move(text));
 }
 
@@ -274,7 +275,8 @@ Result<Listing> ListCatalog(const StatementContext& context, const syntax::Show&
     return ColumnsFor(show, TRY(SchemaOf(context.queries, database_name, view)));
   }
   const TableDefinition& table = TRY(snapshot->FindTable(database_name, table_name))->definition();
-  if (show.subject == Subject::kCreateTable) return Definition("Table", table_name, CreateTableText(WithVolumeNamed(*snapshot, table)));
+  if (show.subject == Subject::kCreateTable)
+    return Definition("Table", table_name, CreateTableText(WithVolumeNamed(*snapshot, table)));
   return ColumnsFor(show, table.schema);
 }
 

@@ -10,7 +10,8 @@ namespace lechwe {
 
 inline Status CheckHasBucket(const Database& database) {
   const std::shared_ptr<const Snapshot> snapshot = database.Pin();
-  if (std::ranges::any_of(snapshot->volumes, [](const auto& entry) { return !entry.second->location.empty(); })) {
+  if (std::ranges::any_of(snapshot->volumes,
+                          [](const auto& entry) { return !entry.second->location.empty(); })) {
     return {};
   }
   return Fail(ErrorKind::kInvalid, "the durability 'bucket' needs a storage volume in a bucket");

@@ -60,7 +60,8 @@ Outcome Execute(const StatementContext& context, const syntax::CreateDatabase& c
 }
 
 Outcome Execute(const StatementContext& context, const syntax::DropDatabase& drop) {
-  return DoneOr(context.database.DropDatabase(drop.name, DroppingWith(drop.force)), drop.if_exists, ErrorKind::kNotFound);
+  return DoneOr(context.database.DropDatabase(drop.name, DroppingWith(drop.force)), drop.if_exists,
+                ErrorKind::kNotFound);
 }
 
 Outcome Execute(const StatementContext& context, const syntax::CreateTable& create) {
@@ -71,12 +72,13 @@ Outcome Execute(const StatementContext& context, const syntax::CreateTable& crea
 Outcome Execute(const StatementContext& context, const syntax::CreateTableLike& create) {
   const std::shared_ptr<const Snapshot> snapshot = context.database.Pin();
   const auto model = TRY(snapshot->FindTable(create.model.database, create.model.table));
-  return Create(context, create.table, DefineTableLike(create.table.name.table, WithVolumeNamed(*snapshot, model->definition())));
+  return Create(context, create.table,
+                DefineTableLike(create.table.name.table, WithVolumeNamed(*snapshot, model->definition())));
 }
 
 Outcome Execute(const StatementContext& context, const syntax::DropTable& drop) {
-  return DoneOr(context.database.DropTable(drop.name.database, drop.name.table, DroppingWith(drop.force)), drop.if_exists,
-                ErrorKind::kNotFound);
+  return DoneOr(context.database.DropTable(drop.name.database, drop.name.table, DroppingWith(drop.force)),
+                drop.if_exists, ErrorKind::kNotFound);
 }
 
 Outcome Execute(const StatementContext& context, const syntax::TruncateTable& truncate) {
@@ -89,7 +91,8 @@ Outcome Execute(const StatementContext& context, const syntax::AlterTable& alter
   const auto change = [&](TableDefinition table) {
     return ChangeDefinition(context.source, std::move(table), alter.changes, now_micros);
   };
-  return Done(context.database.AlterTable(alter.name.database, alter.name.table, change, DroppingWith(alter.force)));
+  return Done(
+      context.database.AlterTable(alter.name.database, alter.name.table, change, DroppingWith(alter.force)));
 }
 
 Outcome Execute(const StatementContext& context, const syntax::RenameTable& rename) {
@@ -156,7 +159,8 @@ Outcome Execute(const StatementContext& context, const syntax::RecoverTable& rec
 }
 
 Outcome Execute(const StatementContext& context, const syntax::RecoverPartition& recover) {
-  return Done(context.database.RecoverPartition(recover.table.database, recover.table.table, recover.partition));
+  return Done(
+      context.database.RecoverPartition(recover.table.database, recover.table.table, recover.partition));
 }
 
 }  // namespace lechwe

@@ -95,7 +95,8 @@ Result<syntax::Statement> CacheSelect(TokenCursor& tokens, std::string_view data
   }
   if (!tokens.Accept("PROPERTIES")) return cache;
   for (const syntax::Property& property : TRY(Properties(tokens))) {
-    if (EqualsIgnoreCase(property.name.text, "verbose") && EqualsIgnoreCase(property.value.text, "false")) continue;
+    if (EqualsIgnoreCase(property.name.text, "verbose") && EqualsIgnoreCase(property.value.text, "false"))
+      continue;
     return FailAtOffset(ErrorKind::kUnsupported, tokens.source(), property.name.offset,
                         std::format("CACHE SELECT with the property {} is not supported",
                                     QuoteForMessage(property.name.text)));

@@ -150,8 +150,9 @@ Result<std::string> DatabaseVolume(TokenCursor& tokens) {
   std::map<std::string, std::string> properties;
   for (const syntax::Property& property : written) {
     if (!EqualsIgnoreCase(property.name.text, "storage_volume")) {
-      return FailAtOffset(ErrorKind::kUnsupported, tokens.source(), property.name.offset,
-                          std::format("the property {} of a database is not supported", QuoteForMessage(property.name.text)));
+      return FailAtOffset(
+          ErrorKind::kUnsupported, tokens.source(), property.name.offset,
+          std::format("the property {} of a database is not supported", QuoteForMessage(property.name.text)));
     }
     TRY(grammar::AddProperty(tokens, property, properties));
   }
@@ -169,8 +170,7 @@ Result<Statement> Create(TokenCursor& tokens, std::string_view database) {
   create.if_not_exists = tokens.Accept("IF NOT EXISTS");
   create.name = TRY(grammar::DatabaseName(tokens));
   if (tokens.Accept("PROPERTIES")) create.volume = TRY(DatabaseVolume(tokens));
-  TRY(tokens.Refuse({"COMMENT", "CHARSET", "CHARACTER SET", "COLLATE", "DEFAULT"},
-                    "CREATE DATABASE ... "));
+  TRY(tokens.Refuse({"COMMENT", "CHARSET", "CHARACTER SET", "COLLATE", "DEFAULT"}, "CREATE DATABASE ... "));
   return create;
 }
 

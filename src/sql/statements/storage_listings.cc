@@ -41,8 +41,8 @@ Listing ListVolumes(const Snapshot& snapshot) {
 
 Result<Listing> DescribeVolume(const Snapshot& snapshot, std::string_view name) {
   const VolumeDefinition& volume = *TRY(snapshot.FindVolume(name));
-  Listing listing = WithColumns({Text("Name"), Text("Type"), Text("IsDefault"), Text("Location"), Text("Params"),
-                                 Text("Enabled"), Text("Comment")});
+  Listing listing = WithColumns({Text("Name"), Text("Type"), Text("IsDefault"), Text("Location"),
+                                 Text("Params"), Text("Enabled"), Text("Comment")});
   listing.rows.push_back({volume.name, volume.location.empty() ? "LOCAL" : "S3",
                           Flag(volume.name == snapshot.default_volume), volume.location, ParamsText(volume),
                           Flag(IsEnabled(volume)), volume.comment});
@@ -52,8 +52,9 @@ Result<Listing> DescribeVolume(const Snapshot& snapshot, std::string_view name) 
 Result<Listing> ListUsage(Database& database, std::string_view only) {
   constexpr auto kStates = std::to_array({"LIVE", "DROPPED", "GONE"});
   if (!only.empty()) TRY(database.Pin()->FindDatabase(only));
-  Listing listing = WithColumns({Text("Volume"), Text("DbName"), Text("TableName"), Text("PartitionName"),
-                                 Text("State"), Number("LiveBytes"), Number("HistoryBytes"), Number("GarbageBytes")});
+  Listing listing =
+      WithColumns({Text("Volume"), Text("DbName"), Text("TableName"), Text("PartitionName"), Text("State"),
+                   Number("LiveBytes"), Number("HistoryBytes"), Number("GarbageBytes")});
   const std::vector<TableUsage> tables = TRY(database.Usage());
   for (const TableUsage& usage : tables) {
     if (!only.empty() && usage.database != only) continue;
@@ -65,8 +66,9 @@ Result<Listing> ListUsage(Database& database, std::string_view only) {
 }
 
 Listing ListRequests(const Database& database) {
-  Listing listing = WithColumns({Text("Volume"), Number("Gets"), Number("Puts"), Number("Lists"), Number("Deletes"),
-                                 Number("Failed"), Number("BytesRead"), Number("BytesWritten")});
+  Listing listing =
+      WithColumns({Text("Volume"), Number("Gets"), Number("Puts"), Number("Lists"), Number("Deletes"),
+                   Number("Failed"), Number("BytesRead"), Number("BytesWritten")});
   for (const auto& [volume, counts] : database.Requests()) {
     listing.rows.push_back({volume, Count(counts.gets), Count(counts.puts), Count(counts.lists),
                             Count(counts.deletes), Count(counts.failed), Count(counts.bytes_read),

@@ -231,9 +231,9 @@ struct Show {
   bool full = false;
   TableName name;  // As much of it as the subject needs.
   std::string volume;
-  Located path;    // Of SHOW PROC.
-  Span like;       // The pattern, with its quotes.
-  Span clauses;    // WHERE, ORDER BY and LIMIT.
+  Located path;  // Of SHOW PROC.
+  Span like;     // The pattern, with its quotes.
+  Span clauses;  // WHERE, ORDER BY and LIMIT.
 };
 
 enum class Quoting : uint8_t { kWhereNeeded, kAlways, kNever };
@@ -278,9 +278,11 @@ struct InsertIntoFiles {
   Span query;
 };
 
-using Statement = std::variant<Query, Explain, CacheSelect, Use, Set, CreateVolume, AlterVolume, DropVolume, SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase, DropDatabase, CreateTable,
-                               CreateTableLike, CreateTableAs, DropTable, TruncateTable, InsertQuery,
-                               InsertValues, Update, Delete, Show, Export, DescribeFiles, InsertIntoFiles, AlterTable, RenameTable,
-                               SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
+using Statement =
+    std::variant<Query, Explain, CacheSelect, Use, Set, CreateVolume, AlterVolume, DropVolume,
+                 SetDefaultVolume, RecoverDatabase, RecoverTable, RecoverPartition, CreateDatabase,
+                 DropDatabase, CreateTable, CreateTableLike, CreateTableAs, DropTable, TruncateTable,
+                 InsertQuery, InsertValues, Update, Delete, Show, Export, DescribeFiles, InsertIntoFiles,
+                 AlterTable, RenameTable, SwapTables, FlushTable, CompactTable, Vacuum, CreateView, DropView>;
 
 }  // namespace lechwe::syntax

@@ -1,6 +1,7 @@
 #include "store/cached_store.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -30,7 +31,12 @@ class StartedFetch final : public PendingRead {
   StartedFetch(RemoteStore& store, std::string name, ObjectPart part)
       : store_(store), name_(std::move(name)), part_(part) {}
 
+  void SendIfUnsent() {
+    if (!is_sent_) std::ignore = Wait();
+  }
+
   Result<std::string_view> Wait() override {
+    is_sent_ = true;
     const std::scoped_lock lock(mutex_);
     if (!outcome_) outcome_ = store_.Fetch(name_, part_);
     return outcome_->transform(&Buffer::view);
@@ -40,7 +46,8 @@ class StartedFetch final : public PendingRead {
   RemoteStore& store_;
   const std::string name_;
   const ObjectPart part_;
-  std::mutex mutex_;
+  std::atomic<bool> is_sent_ = false;
+  std::mutex mutex_;  // Guards the outcome, and is held for the request.
   std::optional<Result<Buffer>> outcome_;
 };
 
@@ -133,7 +140,7 @@ class CachedBucket final : public CachedStore, public RemoteStore {
       ++submitted_;
     }
     waiters_.Submit([this, wanted = std::weak_ptr(read)] {
-      if (const auto held = wanted.lock()) std::ignore = held->Wait();
+      if (const auto held = wanted.lock()) held->SendIfUnsent();
       const std::scoped_lock lock(mutex_);
       if (--submitted_ == 0) idle_.notify_one();
     });

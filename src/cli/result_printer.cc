@@ -1,13 +1,13 @@
 #include "cli/result_printer.h"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
-#include <set>
+#include <optional>
 #include <utility>
 
 #include "cli/display_text.h"
 #include "sql/statements/csv_writer.h"
+#include "sql/statements/json_formatter.h"
 
 namespace lechwe {
 namespace {
@@ -212,68 +212,19 @@ class JsonPrinter final : public ResultPrinter {
   using ResultPrinter::ResultPrinter;
 
  private:
-  static void AppendString(std::string_view text, std::string& out) {
-    out += '"';
-    AppendEscaped(
-        text, out, [](char c) { return c == '"' || c == '\\' || c == 0x7f || static_cast<uint8_t>(c) < ' '; },
-        [&](char c) {
-          if (c == '"' || c == '\\' || c == '\n') {
-            out += {'\\', c == '\n' ? 'n' : c};
-          } else {
-            out += "\\u00";
-            AppendHex({&c, 1}, out);
-          }
-        });
-    out += '"';
-  }
-
-  static void AppendJsonValue(const Type& type, const Column& column, size_t row, std::string& out) {
-    if (column.IsNull(row)) {
-      out += "null";
-    } else if (type.is_text()) {
-      AppendString(column.At<std::string_view>(row), out);
-    } else if (type.kind == TypeKind::kVarbinary) {
-      AppendString(EscapeBytes(column.At<std::string_view>(row)), out);
-    } else if (type.kind == TypeKind::kBoolean) {
-      out += column.At<int8_t>(row) != 0 ? "true" : "false";
-    } else {
-      const bool bare = IsFloatLayout(column.layout()) ? std::isfinite(ValueAs<double>(column.ValueAt(row)))
-                                                       : IsNumber(type);
-      if (!bare) out += '"';
-      AppendDisplayValue(type, column, row, out);
-      if (!bare) out += '"';
-    }
-  }
-
-  // Readers keep one value of a repeated key, so a repeated name gets a number that no column has.
   void AppendHeader(std::string& out) override {
-    std::set<std::string> taken;
-    for (const ResultColumn& column : columns()) taken.insert(column.name);
-    std::set<std::string_view> seen;
-    for (const ResultColumn& column : columns()) {
-      std::string name = column.name;
-      if (!seen.insert(column.name).second) {
-        for (int n = 2; !taken.insert(name).second; ++n) name = std::format("{}_{}", column.name, n);
-      }
-      std::string key = keys_.empty() ? "" : ",";
-      AppendString(name, key);
-      keys_.push_back(key + ":");
-    }
+    formatter_.emplace(columns());
     out += '[';
   }
 
   void AppendRow(const RowBatch& batch, size_t row, uint64_t number, std::string& out) override {
-    out += number == 1 ? "{" : ",\n{";
-    for (size_t i = 0; i < batch.size(); ++i) {
-      out += keys_[i];
-      AppendJsonValue(columns()[i].type, batch[i], row, out);
-    }
-    out += '}';
+    if (number > 1) out += ",\n";
+    formatter_->AppendRow(batch, row, out);
   }
 
   void AppendFooter(std::string& out) override { out += "]\n"; }
 
-  std::vector<std::string> keys_;
+  std::optional<JsonFormatter> formatter_;
 };
 
 }  // namespace

@@ -41,4 +41,9 @@ std::unexpected<Error> FailInFile(std::string_view file, const Error& error) {
   return Fail(error.kind, "{}{} {}", file, placed ? ',' : ':', error.message);
 }
 
+std::unexpected<Error> FailAtRow(const TextChunk& chunk, const TextFormat& format, const BadRow& row) {
+  const size_t lines = CountByte(chunk.text.view().substr(0, row.span.begin), format.newline());
+  return Fail(ErrorKind::kInvalid, "{}", DescribeBadRow(row, chunk.first_line + lines));
+}
+
 }  // namespace lechwe

@@ -38,6 +38,8 @@ class TextCutter {
 
 // "line 3, column qty: ...".
 std::string DescribeBadRow(const BadRow& row, uint64_t line);
+// The same as an error, for a row of that chunk.
+std::unexpected<Error> FailAtRow(const TextChunk& chunk, const TextFormat& format, const BadRow& row);
 
 // The error, after the name of its file: "a.csv, line 3: ..." or "a.csv: ...".
 std::unexpected<Error> FailInFile(std::string_view file, const Error& error);

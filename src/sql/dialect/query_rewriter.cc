@@ -19,6 +19,7 @@
 #include "sql/dialect/expression_rewriter.h"
 #include "sql/dialect/history.h"
 #include "sql/dialect/query_limits.h"
+#include "sql/files/files_function.h"
 
 namespace lechwe {
 namespace {
@@ -182,7 +183,7 @@ class QueryRewriter {
         return Node(*table.Cast<duckdb::SubqueryRef>().subquery->node, false);
       case TableReferenceType::EXPRESSION_LIST: return Values(table.Cast<duckdb::ExpressionListRef>());
       case TableReferenceType::TABLE_FUNCTION:
-        return TableFunction(table.Cast<duckdb::TableFunctionRef>().function);
+        return TableFunction(table.Cast<duckdb::TableFunctionRef>().function, index);
       case TableReferenceType::PIVOT: return Pivot(table.Cast<duckdb::PivotRef>());
       case TableReferenceType::SHOW_REF:
         if (auto& shown = table.Cast<duckdb::ShowRef>().query) Node(*shown, false);
@@ -253,7 +254,11 @@ class QueryRewriter {
     }
   }
 
-  void TableFunction(Parsed& call) {
+  void TableFunction(Parsed& call, size_t index) {
+    if (const auto files = query_.files.find(index); files != query_.files.end()) {
+      call = CallFiles(files->second, context_.connection);
+      return;
+    }
     RestoreSpelling(call, query_);
     if (call->GetExpressionClass() == ExpressionClass::FUNCTION &&
         call->Cast<duckdb::FunctionExpression>().function_name == kChangesFunctionName) {

@@ -155,7 +155,9 @@ class TokenTranslator {
   // A word that a parenthesis follows, where an operand or a table may start.
   Status Call() {
     const Token& word = Peek();
-    if (word.Is("files") && scope().clause == Clause::kFrom) return Refuse("FILES()");
+    if (word.Is("files") && !Back().Is("as") && (scope().clause == Clause::kFrom || Peek(2).kind == TokenKind::kString)) {
+      return Files();
+    }
     if (word.Is("table") && scope().clause == Clause::kFrom) {
       Open(Opener::kBracket).closer = " ";
       return Lead("", 2);
@@ -169,6 +171,13 @@ class TokenTranslator {
     }
     if (IsAmong(word, kVerbatimFunctions)) return Lead(std::format("\"{}{}\"", kVerbatimMark, word.text));
     return IsKeyword(word) ? Keyword() : Lead(word.text);
+  }
+
+  Status Files() {
+    if (scope().clause != Clause::kFrom) return Invalid("FILES() can stand only where a table does");
+    const size_t start = index_;
+    out_.files[start] = TRY(ReadFilesCall(query_, out_.tokens, index_, parameters_));
+    return Operand("files()", 0);
   }
 
   // ARRAY<INT>[1, 2] and MAP<INT, INT>{1: 2}.

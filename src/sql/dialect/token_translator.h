@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "sql/dialect/files_call.h"
 #include "sql/dialect/lexer.h"
 #include "sql/dialect/parameters.h"
 #include "sql/dialect/query_text.h"
@@ -27,6 +28,8 @@ struct TranslatedTokens {
   std::string sql;
   // The names in each PARTITION clause, by the index of the first token of its table's name.
   std::map<size_t, std::vector<std::string>> partitions;
+  // The properties of each FILES(), by the index of that word. In `sql` it has none.
+  std::map<size_t, FileProperties> files;
   // The value of each `?`, by the index of its token. That index plus one is its number in `sql`.
   std::map<size_t, const Parameter*> parameters;
 

@@ -32,7 +32,7 @@ std::string EscapeBytes(std::string_view bytes) {
 CsvFormatter::CsvFormatter(syntax::CsvFormat format) : format_(std::move(format)) {
   for (const char byte : format_.separator + "\"\r\n") special_[static_cast<uint8_t>(byte)] = true;
   numbers_are_plain_ =
-      (format_.separator + format_.null_text).find_first_of(kNumberBytes) == std::string::npos;
+      format_.quoting != syntax::Quoting::kAlways && (format_.separator + format_.line_end + format_.null_text).find_first_of(kNumberBytes) == std::string::npos;
 }
 
 void CsvFormatter::AppendHeader(std::span<const ResultColumn> columns, std::string& out) {
@@ -70,7 +70,35 @@ void CsvFormatter::AppendValue(const Type& type, const Column& column, size_t ro
   }
 }
 
+bool CsvFormatter::CanHold(std::string_view text) const {
+  if (format_.quoting != syntax::Quoting::kNever) return true;
+  // A part of a longer mark would join the mark that follows.
+  const auto is_confused_with = [&](std::string_view mark) {
+    return mark.size() == 1 ? text.contains(mark) : std::string(text).append(mark).find(mark) < text.size();
+  };
+  return text != format_.null_text && !text.contains('\n') && !text.contains('\r') &&
+         !is_confused_with(format_.separator) && !is_confused_with(format_.line_end);
+}
+
+std::optional<size_t> CsvFormatter::FindUnwritable(const RowBatch& rows, size_t row) const {
+  if (format_.quoting != syntax::Quoting::kNever) return std::nullopt;
+  bool is_blank = true;  // Readers skip such a row.
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const Type& type = types_[index];
+    const Column& column = rows[index];
+    const bool is_bytes = column.layout() == Layout::kBytes;
+    is_blank = is_blank && is_bytes && !column.IsNull(row) && column.At<std::string_view>(row).empty();
+    if (column.IsNull(row) || (!is_bytes && numbers_are_plain_)) continue;
+    const bool fits = type.is_text() ? CanHold(column.At<std::string_view>(row))
+                      : is_bytes     ? CanHold(EscapeBytes(column.At<std::string_view>(row)))
+                                     : CanHold(FormatValue(type, column.ValueAt(row)));
+    if (!fits) return index;
+  }
+  return is_blank ? std::optional<size_t>(0) : std::nullopt;
+}
+
 bool CsvFormatter::NeedsQuotes(std::string_view text) const {
+  if (format_.quoting != syntax::Quoting::kWhereNeeded) return format_.quoting == syntax::Quoting::kAlways;
   // Bare, these would be read as NULL, trimmed, or dropped as a byte order mark.
   if (text.empty() || text == kEscapedNull || text == format_.null_text ||
       TrimSpaces(text).size() != text.size() || text.starts_with("\xEF\xBB\xBF")) {
@@ -84,12 +112,12 @@ void CsvFormatter::AppendText(std::string_view text, std::string& out) const {
     out += text;
     return;
   }
-  out += '"';
+  out += format_.quote;
   for (const char byte : text) {
-    if (byte == '"') out += '"';
+    if (byte == format_.quote || byte == format_.escape) out += format_.escape;
     out += byte;
   }
-  out += '"';
+  out += format_.quote;
 }
 
 Status CsvWriter::Begin(std::span<const ResultColumn> columns) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class CsvFormatter {
   // Call it first, even if the format has no header.
   void AppendHeader(std::span<const ResultColumn> columns, std::string& out);
   void AppendRow(const RowBatch& rows, size_t row, std::string& out) const;
+
+  // With Quoting::kNever, some text would be read back as something else. These tell which.
+  bool CanHold(std::string_view text) const;
+  std::optional<size_t> FindUnwritable(const RowBatch& rows, size_t row) const;
 
  private:
   void AppendValue(const Type& type, const Column& column, size_t row, std::string& out) const;

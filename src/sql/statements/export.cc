@@ -8,6 +8,7 @@
 #include "engine/views.h"
 #include "sql/statements/csv_writer.h"
 #include "sql/statements/define_table.h"
+#include "sql/statements/draft_name.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/execute.h"
 #include "sql/statements/quote.h"
@@ -108,7 +109,7 @@ Outcome Execute(const StatementContext& context, const syntax::Export& request) 
   SystemEnvironment machine;
   const Environment& environment = machine.get();
   const Path target = TRY(FindTarget(environment.disk, request));
-  const Path draft = target.parent_path() / std::format(".lechwe-export-{:016x}", environment.random.Next());
+  const Path draft = target.parent_path() / NewDraftName(environment.random);
   Outcome outcome = WriteAndPublish(context, request, machine, draft, target);
   const Status removed = environment.disk.Remove(draft);
   if (outcome) TRY(Status(removed));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,12 @@ Status AddProperty(const TokenCursor& tokens, const syntax::Property& property,
 Result<std::string> VolumeName(TokenCursor& tokens);
 // [PARTITION p | PARTITION (p, q)]
 Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens);
+
+// StarRocks spells unprintable separators with a backslash, or in hexadecimal: \t, \r\n, \x01.
+std::string DecodeSeparator(std::string_view text);
+
+// Passes over FILES(...) if it comes next. The dialect reads its properties.
+std::optional<syntax::Span> AcceptFilesCall(TokenCursor& tokens);
 
 bool SeesQuery(const TokenCursor& tokens);
 // Passes over tokens up to the statement's end or, outside brackets, a closing bracket or the phrase `until`.

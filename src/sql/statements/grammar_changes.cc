@@ -78,10 +78,6 @@ Result<syntax::Assignment> Assignment(TokenCursor& tokens, const syntax::RowChoi
 
 Result<syntax::InsertTarget> InsertTarget(TokenCursor& tokens, std::string_view database) {
   if (tokens.Sees("BLACKHOLE ( )")) return tokens.Unsupported("INSERT INTO BLACKHOLE()");
-  // A table may be named files.
-  if (TokenCursor ahead = tokens; ahead.Accept("FILES (") && ahead.Peek().kind == TokenKind::kString) {
-    return tokens.Unsupported("INSERT INTO FILES()");
-  }
   syntax::InsertTarget target{.table = TRY(TableName(tokens, database))};
   if (TokenCursor ahead = tokens; ahead.Accept("PARTITION (") && ahead.Next().IsName() && ahead.Sees("=")) {
     return tokens.Unsupported("PARTITION (column = value)");
@@ -118,14 +114,23 @@ Result<syntax::InsertMode> InsertMode(TokenCursor& tokens) {
 
 Result<Statement> Insert(TokenCursor& tokens, std::string_view database) {
   const syntax::InsertMode mode = TRY(InsertMode(tokens));
+  if (const TokenCursor start = tokens; const std::optional<syntax::Span> call = AcceptFilesCall(tokens)) {
+    if (mode != syntax::InsertMode::kUpsert) {
+      return start.Unsupported(mode == syntax::InsertMode::kIgnore ? "INSERT IGNORE INTO FILES()" : "INSERT OVERWRITE FILES()");
+    }
+    TRY(tokens.Refuse({"WITH LABEL", "PROPERTIES"}, "INSERT ... "));
+    return syntax::InsertIntoFiles{*call, TRY(FinalQuery(tokens))};
+  }
   syntax::InsertTarget target = TRY(InsertTarget(tokens, database));
   target.mode = mode;
   const bool by_name = target.columns.empty() && tokens.Accept("BY NAME");
   TRY(tokens.Refuse({"WITH LABEL", "PROPERTIES", "SET", "DEFAULT VALUES"}, "INSERT ... "));
   if (!by_name && tokens.Accept("VALUES")) return syntax::InsertValues{std::move(target), tokens};
   if (!SeesQuery(tokens)) return tokens.Expected("VALUES or a query");
+  TokenCursor ahead = tokens;
+  const bool copies_files = ahead.Accept("SELECT * FROM") && AcceptFilesCall(ahead) && ahead.AtEnd();
   const syntax::Span query = TRY(FinalQuery(tokens));
-  return syntax::InsertQuery{std::move(target), by_name, query};
+  return syntax::InsertQuery{std::move(target), by_name, query, copies_files};
 }
 
 Result<Statement> Update(TokenCursor& tokens, std::string_view database, syntax::Span with) {

@@ -67,18 +67,6 @@ Status TypeArguments(TokenCursor& tokens, Type& type) {
   return tokens.Expect(")");
 }
 
-Result<Type> ColumnType(TokenCursor& tokens) {
-  if (tokens.Peek().kind != TokenKind::kWord) return tokens.Expected("a type");
-  const auto* named =
-      std::ranges::find_if(kTypeNames, [&](const TypeName& name) { return tokens.Accept(name.phrase); });
-  if (named == kTypeNames.end()) return tokens.Unsupported("the type " + UpperAscii(tokens.Peek().text));
-  Type type = named->type;
-  if (tokens.Accept("(")) TRY(TypeArguments(tokens, type));
-  TRY(tokens.Refuse({"UNSIGNED", "ZEROFILL", "WITH TIME ZONE"}));
-  if (tokens.Sees("[")) return tokens.Unsupported("the type ARRAY");
-  return type;
-}
-
 Result<Located> DefaultLiteral(TokenCursor& tokens) {
   const size_t offset = tokens.Peek().offset;
   if (tokens.Accept("TRUE")) return Located{"1", offset};
@@ -139,6 +127,18 @@ Status RefuseAttributes(const TokenCursor& tokens) {
 }
 
 }  // namespace
+
+Result<Type> ColumnType(TokenCursor& tokens) {
+  if (tokens.Peek().kind != TokenKind::kWord) return tokens.Expected("a type");
+  const auto* named =
+      std::ranges::find_if(kTypeNames, [&](const TypeName& name) { return tokens.Accept(name.phrase); });
+  if (named == kTypeNames.end()) return tokens.Unsupported("the type " + UpperAscii(tokens.Peek().text));
+  Type type = named->type;
+  if (tokens.Accept("(")) TRY(TypeArguments(tokens, type));
+  TRY(tokens.Refuse({"UNSIGNED", "ZEROFILL", "WITH TIME ZONE"}));
+  if (tokens.Sees("[")) return tokens.Unsupported("the type ARRAY");
+  return type;
+}
 
 Result<syntax::DefaultClause> Default(TokenCursor& tokens) {
   syntax::DefaultClause clause;

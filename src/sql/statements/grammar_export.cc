@@ -57,16 +57,6 @@ Status ChooseFormat(std::string_view source, const Located& path, const std::opt
   return {};
 }
 
-// StarRocks spells unprintable separators in hexadecimal: \x01.
-std::string DecodeSeparator(const std::string& text) {
-  if (text == "\\t") return "\t";
-  uint8_t byte = 0;
-  const char* end = text.data() + text.size();
-  const bool is_hex = text.size() == 4 && text.starts_with("\\x") &&
-                      std::from_chars(text.data() + 2, end, byte, 16).ptr == end;
-  return is_hex ? std::string(1, static_cast<char>(byte)) : text;
-}
-
 // Both statements' options, under both statements' names.
 Status SetCsvOption(std::string_view name, const std::string& value, CsvFormat& csv) {
   if (name == "column_separator" || name == "delimiter" || name == "delim" || name == "sep") {
@@ -130,6 +120,25 @@ Result<syntax::Property> CopyOption(TokenCursor& tokens) {
 }
 
 }  // namespace
+
+std::string DecodeSeparator(std::string_view text) {
+  std::string decoded;
+  if (text.starts_with("\\x") && text.size() > 2 && text.size() % 2 == 0) {
+    for (const char* at = text.data() + 2; at != text.data() + text.size(); at += 2) {
+      uint8_t byte = 0;
+      if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::string(text);
+      decoded += static_cast<char>(byte);
+    }
+    return decoded;
+  }
+  while (!text.empty()) {
+    const size_t letter = text.size() > 1 && text[0] == '\\' ? std::string_view("tnr").find(text[1]) : std::string_view::npos;
+    const bool is_escape = letter != std::string_view::npos;
+    decoded += is_escape ? "\t\n\r"[letter] : text[0];
+    text.remove_prefix(is_escape ? 2 : 1);
+  }
+  return decoded;
+}
 
 Result<syntax::Statement> Copy(TokenCursor& tokens, std::string_view database) {
   Export copy{.may_replace = true};

@@ -10,6 +10,7 @@
 // The rules that CREATE TABLE and ALTER TABLE share.
 namespace lechwe::grammar {
 
+Result<Type> ColumnType(TokenCursor& tokens);
 // A name, a type and attributes.
 Result<syntax::ColumnDefinition> Column(TokenCursor& tokens);
 // ("name" = "value", ...), each checked, and added under its name in lower case.

@@ -192,6 +192,14 @@ Outcome CreateAndFill(const StatementContext& context, const syntax::CreateTable
   return StatementSummary{TRY(load->Commit()).loaded};
 }
 
+Status ExpectTargets(const StatementContext& context, const syntax::InsertQuery& insert) {
+  const auto table = TRY(context.database.PinTable(insert.target.table.database, insert.target.table.table));
+  const std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table->definition(), insert.target.columns));
+  std::vector<ColumnSchema> columns;
+  for (const SourceColumn& target : targets) columns.push_back(table->definition().schema.columns[*target.position]);
+  return context.queries.ExpectColumns(std::move(columns), insert.by_name);
+}
+
 }  // namespace
 
 Outcome Execute(const StatementContext& context, const syntax::InsertValues& insert) {
@@ -218,7 +226,8 @@ Outcome Execute(const StatementContext& context, const syntax::InsertQuery& inse
     TRY(insertion.Begin(names, columns));
     return {};
   };
-  return insertion.Run([&] {
+  return insertion.Run([&]() -> Status {
+    if (insert.copies_files) TRY(ExpectTargets(context, insert));
     return RunInto(context, insert.query, begin, [&](const RowBatch& rows) { return insertion.Add(rows); });
   });
 }

@@ -12,6 +12,7 @@
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 
+#include "base/glob.h"
 #include "sql/statements/listing.h"
 #include "sql/statements/row_stream.h"
 
@@ -21,15 +22,6 @@ namespace {
 using duckdb::LogicalType;
 using duckdb::make_uniq;
 using Expression = duckdb::unique_ptr<duckdb::ParsedExpression>;
-
-// DuckDB reads every path as a pattern.
-std::string EscapeWildcards(const std::string& path) {
-  std::string pattern;
-  for (const char c : path) {
-    pattern += std::string_view("*?[").contains(c) ? std::string{'[', c, ']'} : std::string{c};
-  }
-  return pattern;
-}
 
 bool IsLargeInt(const LogicalType& type) {
   return type == LogicalType::HUGEINT || type == LogicalType::UHUGEINT;
@@ -71,19 +63,34 @@ void SetLayout(const syntax::ParquetFormat& format, duckdb::CopyInfo& info) {
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file) {
+std::string PatternOf(const std::filesystem::path& file) {
+  std::string pattern;
+  for (const char c : std::filesystem::absolute(file).string()) {
+    pattern += kWildcards.contains(c) ? std::string{'[', c, ']'} : std::string{c};
+  }
+  return pattern;
+}
+
+duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns, ParquetReading reading) {
   duckdb::vector<Expression> arguments;
-  arguments.push_back(
-      make_uniq<duckdb::ConstantExpression>(EscapeWildcards(std::filesystem::absolute(file))));
-  // Otherwise a folder named like year=2024 adds a column.
-  arguments.push_back(make_uniq<duckdb::ConstantExpression>(duckdb::Value::BOOLEAN(false)));
-  arguments.back()->alias = "hive_partitioning";
+  arguments.push_back(make_uniq<duckdb::ConstantExpression>(
+      duckdb::Value::LIST(LogicalType::VARCHAR, {patterns.begin(), patterns.end()})));
+  const auto set = [&](const char* option, bool is_on) {
+    arguments.push_back(make_uniq<duckdb::ConstantExpression>(duckdb::Value::BOOLEAN(is_on)));
+    arguments.back()->alias = option;
+  };
+  set("union_by_name", reading.unions_by_name);
+  set("hive_partitioning", reading.reads_path_columns);
+  if (reading.reads_path_columns) set("hive_types_autocast", false);
   auto table = make_uniq<duckdb::TableFunctionRef>();
   table->function = make_uniq<duckdb::FunctionExpression>("read_parquet", std::move(arguments));
+  return table;
+}
 
+duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file) {
   auto select = make_uniq<duckdb::SelectNode>();
   select->select_list.push_back(make_uniq<duckdb::StarExpression>());
-  select->from_table = std::move(table);
+  select->from_table = ReadParquetFiles({PatternOf(file)}, {});
   auto statement = make_uniq<duckdb::SelectStatement>();
   statement->node = std::move(select);
   return statement;

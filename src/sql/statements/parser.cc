@@ -82,7 +82,8 @@ Result<Statement> Explain(TokenCursor& tokens, std::string_view database) {
     if (tokens.Accept("STORAGE VOLUME")) {
       return syntax::Show{.subject = syntax::Subject::kVolume, .volume = TRY(grammar::VolumeName(tokens))};
     }
-    TRY(tokens.Refuse({"FILES", "PIPE"}, "DESC "));
+    if (const auto call = grammar::AcceptFilesCall(tokens)) return syntax::DescribeFiles{*call};
+    TRY(tokens.Refuse({"PIPE"}, "DESC "));
   }
   syntax::Show show{.subject = syntax::Subject::kDescribe, .name = TRY(grammar::TableName(tokens, database))};
   TRY(tokens.Refuse({"ALL"}, "DESC ... "));

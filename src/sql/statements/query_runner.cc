@@ -7,6 +7,8 @@
 
 #include "sql/bridge/attach.h"
 #include "sql/dialect/dialect.h"
+#include "sql/files/files_function.h"
+#include "sql/files/statement_files.h"
 #include "sql/statements/duck_rows.h"
 #include "sql/statements/parquet.h"
 #include "sql/statements/plan_text.h"
@@ -45,6 +47,7 @@ std::unique_ptr<duckdb::Connection> QueryEngine::Connect(StatementReads& reads) 
   auto connection = connect(*instance);
   RegisterDialect(*connection);
   AttachDatabase(*connection);
+  RegisterFiles(*connection);
   instance_ = std::move(instance);
   return connection;
 }
@@ -91,10 +94,18 @@ void QueryRunner::BeginStatement(Parameters parameters) {
 
 void QueryRunner::EndStatement() {
   reads_.Reset();
+  if (connection_) StatementFiles::Forget(*connection_->context);
   if (!connection_ || connection_->IsAutoCommit()) return;
   // Directly, since a ROLLBACK statement could be cancelled.
   duckdb::TransactionContext& transaction = connection_->context->transaction;
   if (transaction.HasActiveTransaction()) transaction.Rollback(nullptr);
+}
+
+Status QueryRunner::ExpectColumns(std::vector<ColumnSchema> columns, bool by_name) {
+  return Guarded("", [&](duckdb::Connection& connection) {
+    StatementFiles::Of(*connection.context).target = {std::move(columns), by_name};
+    return Status();
+  });
 }
 
 void QueryRunner::Cancel() {

@@ -213,13 +213,23 @@ TEST_F(RemoteReadsTest, AColdScanReadsItsOwnChunksOnceInFewRoundTrips) {
   EXPECT_LT(TakeCounts().bytes_read, whole.bytes_read / 3);
 }
 
-TEST_F(RemoteReadsTest, AStreamThatStopsEarlyHasReadLittleAhead) {
+TEST_F(RemoteReadsTest, AScanThatStopsEarlyHasReadLittleAhead) {
   Write();
   Restart(kRoomy, 0);
-  const RowSource next = StreamRows(schema_, process_->segments[0]);
-  ASSERT_TRUE(Must(next()));
-  EXPECT_EQ(trips_.Take(), 2);
-  EXPECT_LT(TakeCounts().bytes_read, refs_[0].footer.file_size * 2 / 3);
+  const std::vector<Morsel> morsels = Morsels(1);
+  TakeCounts();
+  Scanner scanner(schema_, {id(2)}, {});
+  scanner.ReadThrough(ReadAhead::For(schema_, {id(2)}, {}, morsels, /*most_bytes=*/2 << 20));
+  Must(scanner.Start(morsels.front()));
+  ASSERT_TRUE(Must(scanner.Next()));
+  EXPECT_LT(TakeCounts().bytes_read, kSegments * kRows * 2);
+}
+
+TEST_F(RemoteReadsTest, ACompactionsInputIsReadAhead) {
+  Write();
+  Restart(kRoomy, 0);
+  EXPECT_EQ(Must(ReadRows(schema_, process_->segments[0])).front().size(), kRows);
+  EXPECT_LE(trips_.Take(), 3);
 }
 
 TEST_F(RemoteReadsTest, AColdGetTakesThreeRoundTrips) {

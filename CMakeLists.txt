@@ -5,6 +5,7 @@ set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)  # For the module that src/s3 loads.
 # Fused multiply-add would make decoded floats depend on the processor.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
 # The layers go into the shared library too. Nothing overrides their functions, so calls may be inlined.
@@ -28,7 +29,8 @@ lechwe_layer(arrow USES schema)
 
 lechwe_layer(store USES base)
 
-lechwe_layer(s3 USES store)
+lechwe_layer(s3 USES store PRIVATE ${CMAKE_DL_LIBS})
+include(cmake/AwsModule.cmake)
 
 lechwe_layer(segment USES schema store PRIVATE hwy::hwy absl::flat_hash_map zstd::libzstd_shared)
 target_compile_options(lechwe_segment PRIVATE -O3)
@@ -72,3 +74,7 @@ add_subdirectory(examples/cpp)
 add_executable(ssb_generate bench/ssb/generate.cc)
 target_link_libraries(ssb_generate PRIVATE lechwe_base)
 add_subdirectory(bench/kv)
+
+add_executable(bucket_driver tests/bucket_driver.cc)
+target_link_libraries(bucket_driver PRIVATE lechwe_s3)
+target_compile_options(bucket_driver PRIVATE -O0)

@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 foreach(package absl CLI11 Crc32c GTest hwy mimalloc simdjson zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
+find_package(AWSSDK CONFIG REQUIRED QUIET COMPONENTS identity-management s3 sts)
 # Not FindIconv: it would choose the C library's iconv, while the header that we see is libiconv's.
 find_library(iconv_library iconv REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)

@@ -1,7 +1,7 @@
 # The shared library, and what `cmake --install` makes of it: a tree that can be moved.
 #
 #   bin/lechwe   include/lechwe/   lib/liblechwe.so   lib/cmake/Lechwe/
-#   lib/lechwe/  every library that those need, but the C library: tools/bundle.py puts them there
+#   lib/lechwe/  the S3 module, and every library that these need but the C library: tools/bundle.py puts them there
 include(CMakePackageConfigHelpers)
 
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
@@ -24,6 +24,7 @@ set_target_properties(lechwe_shared PROPERTIES
   LINK_DEPENDS ${exports})
 
 install(TARGETS lechwe RUNTIME DESTINATION bin COMPONENT binaries)
+install(TARGETS lechwe_aws LIBRARY DESTINATION lib/lechwe COMPONENT binaries)
 install(TARGETS lechwe_shared EXPORT targets
   LIBRARY DESTINATION lib COMPONENT binaries NAMELINK_COMPONENT Unspecified
   FILE_SET HEADERS DESTINATION include)
@@ -31,7 +32,8 @@ install(CODE [[
   set(prefix $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX})
   execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
     python $<TARGET_PROPERTY:lechwe,SOURCE_DIR>/tools/bundle.py
-    ${prefix} ${prefix}/bin/lechwe ${prefix}/lib/$<TARGET_FILE_NAME:lechwe_shared>)
+    ${prefix} ${prefix}/bin/lechwe ${prefix}/lib/$<TARGET_FILE_NAME:lechwe_shared>
+    ${prefix}/lib/lechwe/$<TARGET_FILE_NAME:lechwe_aws>)
 ]])
 install(EXPORT targets NAMESPACE Lechwe:: FILE LechweConfig.cmake DESTINATION lib/cmake/Lechwe)
 write_basic_package_version_file(LechweConfigVersion.cmake COMPATIBILITY SameMinorVersion)

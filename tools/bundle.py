@@ -22,13 +22,14 @@ GLIBC = (2, 28)
 # What every system with that glibc has, as the manylinux standard lists it.
 GCC = (7, 0, 0)
 LIBGCC = "libgcc_s.so.1"
-SYSTEM_LIBRARY = re.compile(r"(ld-linux-x86-64|libc|libm|libdl|librt|libpthread|libutil|libgcc_s)\.so\.\d")
+SYSTEM_LIBRARY = re.compile(r"(ld-linux-x86-64|lib(c|m|dl|rt|pthread|resolv|util|gcc_s))\.so\.\d")
 # These keep their names, so that a C++ host and Lechwe share one heap and one exception machinery:
 # operators new and delete, and the language's runtime, whose interface has long been frozen.
 SHARED_SYMBOL = re.compile(r"_Z(nw|na|dl|da).*|.*@CXXABI_.*")
 # Packages whose code is compiled in, so no library of theirs may show up.
 COMPILED_IN = {"cli11", "libabseil", "libgcc", "libhwy", "simdjson", "xxhash"}
 SYSTEM_TERMINFO = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
+NOWHERE = b"/dev/null"  # Nothing can be made under it.
 
 
 def tool(name: str, *arguments: str | Path) -> str:
@@ -77,6 +78,12 @@ def use_system_terminfo(library: Path) -> None:
     )
 
 
+def forget_toolchain(library: Path) -> None:
+    """Else it would take settings, certificates and plug-ins from whoever owns that path on another machine."""
+    under = re.compile(re.escape(bytes(TOOLCHAIN)) + rb"(/[\w./-]*\0)\0{%d}" % len(NOWHERE))
+    library.write_bytes(under.sub(lambda old: (NOWHERE + old[1]).ljust(len(old[0]), b"\0"), library.read_bytes()))
+
+
 def copy_libraries(binaries: list[Path], folder: Path) -> list[Path]:
     """Rewrites `binaries` to load what they need from `folder`. Returns the originals of what is there."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -103,6 +110,8 @@ def copy_libraries(binaries: list[Path], folder: Path) -> list[Path]:
             tool("strip", "--strip-unneeded", binary)
             if binary.name.startswith("libtinfo"):
                 use_system_terminfo(binary)
+            if binary.name.startswith(("libcrypto", "libcurl", "libgssapi", "libkrb5")):
+                forget_toolchain(binary)
             names = needed(binary)
             paths = sorted({os.path.relpath(places.get(name, folder), binary.parent) for name in names})
             changes = ["--set-rpath", ":".join(f"$ORIGIN/{path}" for path in paths or ["."])]

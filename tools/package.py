@@ -68,10 +68,11 @@ def make_wheel(stage: Path) -> Path:
     shutil.copytree(ROOT / "python/lechwe", package, ignore=shutil.ignore_patterns("__pycache__"))
     tool("cmake", "--install", BUILD, "--prefix", package, "--component", "binaries")
     # A wheel holds no links, so the library takes the name that the extension asks for.
-    [library] = files_under(package / "lib")
+    [module] = files_under(package / "lib/lechwe")
+    [library] = set(files_under(package / "lib")) - {module}
     library = library.replace(library.with_name(tool("patchelf", "--print-soname", library).strip()))
     extension = Path(shutil.copy(BUILD / "python/lechwe/_native.abi3.so", package))
-    bundle(package, [package / "bin/lechwe", library, extension])
+    bundle(package, [package / "bin/lechwe", library, extension, module])
 
     info.mkdir()
     (info / "METADATA").write_text(metadata())

@@ -89,23 +89,27 @@ class Lechwe(Engine):
         seconds = time.perf_counter() - start
         return LoadFigures(bytes_under(self.folder), seconds, peak_kib * 1024)
 
-    @contextmanager
-    def open(self) -> Iterator[Runner]:
-        command = self._command("sql", "--format=tsv", "--timer")
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True) as shell:
+    def open(self) -> AbstractContextManager[Runner]:
+        return lechwe_runner(self._command("sql"))
 
-            def run(query: str) -> tuple[float, Answer]:
-                assert shell.stdin and shell.stdout
-                print(query, ";", file=shell.stdin, flush=True)
-                lines: list[str] = []
-                for line in shell.stdout:
-                    if timer := re.fullmatch(r"Time: ([\d.]+) ms\n", line):
-                        return float(timer[1]), Answer([], [tuple(row[:-1].split("\t")) for row in lines])
-                    lines.append(line)
-                raise SystemExit(f"Lechwe ended with status {shell.wait()}: {''.join(lines[-10:])}")
 
-            yield run
+@contextmanager
+def lechwe_runner(sql_command: list[str | Path]) -> Iterator[Runner]:
+    command = [*sql_command, "--format=tsv", "--timer"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True) as shell:
+
+        def run(query: str) -> tuple[float, Answer]:
+            assert shell.stdin and shell.stdout
+            print(query, ";", file=shell.stdin, flush=True)
+            lines: list[str] = []
+            for line in shell.stdout:
+                if timer := re.fullmatch(r"Time: ([\d.]+) ms\n", line):
+                    return float(timer[1]), Answer([], [tuple(row[:-1].split("\t")) for row in lines])
+                lines.append(line)
+            raise SystemExit(f"Lechwe ended with status {shell.wait()}: {''.join(lines[-10:])}")
+
+        yield run
 
 
 def duckdb_runner(connection: duckdb.DuckDBPyConnection) -> Runner:

@@ -17,7 +17,7 @@ NAMES = [engine.name for engine in ENGINES]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("benchmark", choices=["ssb", "tpch", "files"], help="or kv, which has options of its own")
+    add("benchmark", choices=["ssb", "tpch", "files"], help="or kv or s3, which have options of their own")
     add_data_options(parser, default_scale=10)
     add("--threads", type=positive(int), default=2, metavar="N", help="for each engine (default: 2)")
     add("--runs", type=positive(int), default=5, metavar="N", help="timed runs of each query (default: 5)")
@@ -77,12 +77,7 @@ def main() -> int:
             raise SystemExit("The files benchmark takes no --queries, --engines or --reuse")
         return time_files(arguments.folder / "files", arguments.scale, arguments.threads, arguments.runs)
     workload = Workload(arguments.benchmark, arguments.scale, arguments.folder)
-    queries = workload.queries()
-    if arguments.queries:
-        wanted = ["Q" + name.upper().removeprefix("Q") for name in arguments.queries]
-        if unknown := [name for name in wanted if name not in queries]:
-            raise SystemExit(f"There is no query {unknown[0]}. The queries are {', '.join(queries)}")
-        queries = {name: queries[name] for name in wanted}
+    queries = workload.queries(arguments.queries)
     engines = [engine(workload, arguments.threads) for engine in ENGINES if engine.name in arguments.engines]
     report = Report([engine.name for engine in engines])
 

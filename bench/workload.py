@@ -91,10 +91,14 @@ class Workload:
     def tables(self) -> list[Table]:
         return [Table.parse(text) for text in re.findall(r"CREATE TABLE .+?;", self.schema(), re.DOTALL)]
 
-    def queries(self) -> dict[str, str]:
+    def queries(self, only: list[str] | None = None) -> dict[str, str]:
         text = (BENCH / self.name / "queries.sql").read_text()
         text = text.replace("$fraction", f"{0.0001 / self.scale:.10f}")
-        return dict(re.findall(r"^-- (Q[\d.]+)\n(.+?);$", text, re.DOTALL | re.MULTILINE))
+        queries = dict(re.findall(r"^-- (Q[\d.]+)\n(.+?);$", text, re.DOTALL | re.MULTILINE))
+        wanted = ["Q" + name.upper().removeprefix("Q") for name in only or queries]
+        if unknown := [name for name in wanted if name not in queries]:
+            raise SystemExit(f"There is no query {unknown[0]}. The queries are {', '.join(queries)}")
+        return {name: queries[name] for name in wanted}
 
     def text_files(self) -> dict[str, Path]:
         """Each table's file, generated on first use."""
@@ -105,17 +109,18 @@ class Workload:
                 if self.name == "ssb":
                     subprocess.run([PROGRAMS / "ssb_generate", str(self.scale), draft], check=True)
                 else:
-                    subprocess.run([tpchgen(), "tbl", "-s", str(self.scale), "-o", draft], check=True)
+                    generator = from_pypi("tpchgen-cli", TPCHGEN_VERSION) / "bin/tpchgen-cli"
+                    subprocess.run([generator, "tbl", "-s", str(self.scale), "-o", draft], check=True)
         return {table.name: folder / f"{table.name}.tbl" for table in self.tables()}
 
 
-def tpchgen() -> Path:
-    """The generator of TPC-H's data, installed on first use."""
-    folder = cache_folder() / f"tpchgen-{TPCHGEN_VERSION}"
+def from_pypi(name: str, version: str) -> Path:
+    """The folder of a package, installed on first use."""
+    folder = cache_folder() / f"{name}-{version}"
     if not folder.exists():
-        say(f"Installing tpchgen-cli {TPCHGEN_VERSION}")
+        say(f"Installing {name} {version}")
         with draft_of(folder) as draft:
             install = [sys.executable, "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
-            package = ["--only-binary=:all:", f"tpchgen-cli=={TPCHGEN_VERSION}"]
+            package = ["--only-binary=:all:", "--no-deps", f"{name}=={version}"]
             subprocess.run([*install, f"--target={draft}", *package], check=True)
-    return folder / "bin/tpchgen-cli"
+    return folder

@@ -67,6 +67,15 @@ def test_one_keyed_workload_runs_alone(tmp_path):
     assert [line.split()[1] for line in lines] == ["Thousands", "Load", "Scan", "On"]
 
 
+def test_the_bucket_benchmark_gives_its_four_figures(tmp_path):
+    options = "--scale=0.01 --queries 1.1 4.3 --duckdb-threads 4 --runs=1 --delay=1 --seconds=0.1 --settle=0.1"
+    printed = run_script("buckets.py", *options.split(), "--idle=0.1", f"--folder={tmp_path}")
+    assert printed.endswith("All answers agree.\n")
+    assert printed.count("\n### ") == 4
+    [warm_total] = [line for line in printed.splitlines() if "| ≤ 1.1" in line]
+    assert warm_total.endswith("| 0 | ≤ 0 |")
+
+
 def test_comparison_allows_only_ties_and_rounded_averages():
     query = "SELECT k, name, mean FROM t ORDER BY k DESC"
     expected = Answer(["k", "name", "mean"], [(Decimal("2.0"), "a", 1 / 3), (1, "b", None), (1, "c", 0.5)])

@@ -2,12 +2,14 @@
 
 import os
 import re
+import ssl
 import subprocess
 import sys
 from pathlib import Path
 
 import pexpect
 import pytest
+from s3.proxy import Proxy
 
 ROOT = Path(__file__).resolve().parent.parent
 BARE = {"PATH": "/usr/bin:/bin"}
@@ -34,13 +36,49 @@ def assert_self_contained(binary, folder):
     listing = output("ldd", binary)
     assert "not found" not in listing
     for name, path in re.findall(r"(\S+) => (.*) \(0x", listing):
-        is_system = re.fullmatch(r"lib(c|m|dl|rt|pthread|gcc_s)\.so\.\d", name) and "lechwe" not in path
+        is_system = re.fullmatch(r"lib(c|m|dl|rt|pthread|resolv|gcc_s)\.so\.\d", name) and "lechwe" not in path
         assert is_system or Path(path).resolve().is_relative_to(folder), path
+
+
+@pytest.fixture
+def over_tls(bucket, tmp_path):
+    """A bare environment that leads to the bucket through TLS, and the certificate that must be trusted."""
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    output(*request.split(), "-keyout", key, "-out", certificate, env=os.environ)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with Proxy(bucket.minio.port, tls=context) as proxy:
+        yield {**BARE, **bucket.minio.variables(proxy.endpoint)}, str(certificate)
+
+
+def test_the_archive_reaches_a_bucket_that_it_trusts(archive, bucket, over_tls, tmp_path):
+    for library in [*archive.glob("lib/lechwe/libcurl*"), *archive.glob("lib/lechwe/libcrypto*")]:
+        assert f"{os.environ['CONDA_PREFIX']}/ssl".encode() not in library.read_bytes()
+    variables, certificate = over_tls
+    command = [archive / "bin/lechwe", "sql", tmp_path / "db", "--volume", bucket.url, "-e", "SELECT 1"]
+    refused = subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stderr
+    # It found the system's certificates, and this one is not among them.
+    assert "is not trusted (SSL peer certificate" in refused
+    output(*command, env={**variables, "AWS_CA_BUNDLE": certificate})
+    assert "lechwe.head" in bucket.objects()
+
+
+def test_the_wheel_reaches_a_bucket_beside_other_clients(installed, bucket, over_tls, tmp_path):
+    script = f"""if True:
+        import ssl, pyarrow.fs, lechwe
+        with lechwe.open("db", volume="{bucket.url}") as db:
+            db.sql("CREATE TABLE t AS SELECT 42 AS k")
+        print(lechwe.open("{bucket.url}", read_only=True).sql("SELECT k FROM t").fetchall())
+    """
+    variables, certificate = over_tls
+    trusting = {**variables, "SSL_CERT_FILE": certificate}
+    assert output(installed / "bin/python", "-c", script, cwd=tmp_path, env=trusting) == "[(42,)]\n"
 
 
 def test_the_archive_runs_the_main_job(archive, tmp_path):
     program = archive / "bin/lechwe"
-    for binary in (program, archive / "lib/liblechwe.so"):
+    for binary in (program, archive / "lib/liblechwe.so", archive / "lib/lechwe/liblechwe_aws.so"):
         assert_self_contained(binary, archive)
     (tmp_path / "t.csv").write_text("id,city\n1,Oslo\n2,Lima\n")
     output(program, "load", "db", "t", "t.csv", "--key", "id", cwd=tmp_path)

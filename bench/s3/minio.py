@@ -36,6 +36,11 @@ class Minio:
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         }
 
+    def make_bucket(self, name: str) -> None:
+        """Unless it exists."""
+        if f"<Name>{name}</Name>".encode() not in self.request("GET", ""):
+            self.request("PUT", name)
+
     def _signed_headers(self, method: str, path: str, query: str) -> dict[str, str]:
         now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
         payload = "UNSIGNED-PAYLOAD"

@@ -200,7 +200,7 @@ class SdkTransport final : public Transport {
       if (result.GetEncodingType() == model::EncodingType::url) {
         key = Aws::Utils::StringUtils::URLDecode(key.c_str());
       }
-      listed.entries.push_back({.key = std::move(key), .size = static_cast<uint64_t>(object.GetSize())});
+      listed.entries.push_back({.key = std::move(key), .size = static_cast<uint64_t>(object.GetSize()), .modified_micros = object.GetLastModified().Millis() * 1000});
     }
     return listed;
   }

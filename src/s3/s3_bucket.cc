@@ -129,7 +129,7 @@ class S3Bucket final : public Bucket {
   }
 
   Status DeleteFolder(std::string_view folder) override {
-    TRY(KeyOf(folder));
+    if (!folder.ends_with('/')) return Fail(ErrorKind::kInvalid, "the folder '{}' must end in '/'", folder);
     std::vector<std::string> keys;
     for (ListedPage::Entry& entry : TRY(ListKeys(folder))) keys.push_back(std::move(entry.key));
     return DeleteKeys(keys);
@@ -140,7 +140,7 @@ class S3Bucket final : public Bucket {
     for (const ListedPage::Entry& entry : TRY(ListKeys(folder))) {
       // Consoles make an empty object of that kind to show a folder.
       if (entry.key.ends_with('/')) continue;
-      objects.push_back({.name = entry.key.substr(location_.prefix.size()), .size = entry.size});
+      objects.push_back({.name = entry.key.substr(location_.prefix.size()), .size = entry.size, .modified_micros = entry.modified_micros});
     }
     std::ranges::sort(objects, {}, &ObjectInfo::name);  // Directory buckets list in any order.
     return objects;
@@ -277,11 +277,8 @@ class S3Bucket final : public Bucket {
     return Send(&RequestCounts::puts, [&](Transport& s3) { return s3.FinishUpload(target, upload, tags); });
   }
 
-  Result<std::vector<ListedPage::Entry>> ListKeys(std::string_view folder) {
-    if (!folder.empty() && !folder.ends_with('/')) {
-      return Fail(ErrorKind::kInvalid, "the folder '{}' must end in '/'", folder);
-    }
-    const std::string prefix = location_.prefix + std::string(folder);
+  Result<std::vector<ListedPage::Entry>> ListKeys(std::string_view start) {
+    const std::string prefix = location_.prefix + std::string(start);
     std::vector<ListedPage::Entry> entries;
     std::string next;
     do {

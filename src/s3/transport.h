@@ -79,6 +79,7 @@ struct ListedPage {
   struct Entry {
     std::string key;
     uint64_t size;
+    int64_t modified_micros;
   };
   std::vector<Entry> entries;
   std::string next;  // Empty on the last page.

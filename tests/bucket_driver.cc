@@ -3,6 +3,7 @@
 // Each line of input is a call, its fields parted by tabs. Each gets a line: "ok", or "error" and a kind, and
 // then the result or the message. Contents pass through files.
 
+#include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <ranges>

@@ -146,19 +146,20 @@ class TabletCheck {
   std::vector<std::string> faults_;
 };
 
-}  // namespace
-
-Result<CheckReport> CheckDirectory(const Environment& environment, const Path& directory) {
-  const std::unique_ptr<Journal> journal =
-      TRY(Journal::Open(environment, directory, /*read_only=*/true, /*cache_bytes=*/0));
-  const State& state = journal->fixed_state();
-  ObjectStore& store = journal->volume().store;
+Result<CheckReport> Check(const Environment& environment, const State& state) {
+  std::vector<Id> volumes(std::from_range, std::views::keys(state.lineages()));
+  if (state.volumes().Has(kLocalVolume)) volumes.push_back(kLocalVolume);
+  // Ids are the database's, so no two volumes have a name in common.
   Sizes sizes;
-  for (ObjectInfo& object : TRY(store.List(state.root().name()))) sizes[std::move(object.name)] = object.size;
+  for (const Id volume : volumes) {
+    for (ObjectInfo& object : TRY(state.volumes()[volume].store.List(state.root().name()))) sizes[std::move(object.name)] = object.size;
+  }
 
   const std::optional<PendingLoad>& load = state.pending();
   std::vector<std::shared_ptr<const Table>> tables = state.snapshot().AllTables();
   if (load && load->commit.new_table) tables.push_back(load->table);
+  const size_t live_tables = tables.size();
+  tables.append_range(state.snapshot().DroppedTables());
   std::vector<TabletCheck> checks;
   for (const auto& table : tables) {
     const size_t first = checks.size();
@@ -175,7 +176,7 @@ Result<CheckReport> CheckDirectory(const Environment& environment, const Path& d
     return {};
   }));
 
-  CheckReport report{.tables = tables.size(), .tablets = checks.size()};
+  CheckReport report{.tables = live_tables, .tablets = checks.size()};
   std::set<std::string> referenced;
   for (const TabletCheck& check : checks) {
     report.faults.append_range(check.faults());
@@ -183,13 +184,27 @@ Result<CheckReport> CheckDirectory(const Environment& environment, const Path& d
   }
   report.objects = referenced.size();
   for (const std::string& name : referenced) report.bytes += sizes[name];
-  for (const auto& [name, size] : TRY(FindLeftovers(state))) {
+  for (const Id volume : volumes) {
+ for (const auto& [name, size] : TRY(FindLeftovers(environment, state, volume))) {
     // The sweep knows nothing of a pending load.
     const auto next = referenced.lower_bound(name);
     if (next != referenced.end() && next->starts_with(name)) continue;
-    report.unreferenced.emplace_back(store.Locate(name), size);
+    report.unreferenced.emplace_back(state.volumes()[volume].store.Locate(name), size);
+  }
   }
   return report;
+}
+
+}  // namespace
+
+Result<CheckReport> CheckDirectory(const Environment& environment, const Path& directory, const BucketOpener& open_bucket) {
+  const auto journal = TRY(Journal::Open(environment, directory, {.read_only = true, .cache_bytes = 0, .open_bucket = open_bucket}));
+  return Check(environment, journal->fixed_state());
+}
+
+Result<CheckReport> CheckBucket(const Environment& environment, const std::string& location, const BucketOpener& open_bucket) {
+  const auto journal = TRY(Journal::OpenBucket(environment, {.cache_bytes = 0, .open_bucket = open_bucket, .volume = location}));
+  return Check(environment, journal->fixed_state());
 }
 
 }  // namespace lechwe

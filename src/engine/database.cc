@@ -32,8 +32,13 @@ Database::~Database() = default;
 Result<std::unique_ptr<Database>> Database::Open(const Environment& environment,
                                                  const std::filesystem::path& directory,
                                                  const DatabaseOptions& options) {
-  auto journal = TRY(Journal::Open(environment, directory, options.read_only, options.cache_bytes));
+  auto journal = TRY(Journal::Open(environment, directory, options));
   return std::unique_ptr<Database>(new Database(std::move(journal), options));
+}
+
+Result<std::unique_ptr<Database>> Database::OpenBucket(const Environment& environment, DatabaseOptions options) {
+  options.read_only = true;
+  return std::unique_ptr<Database>(new Database(TRY(Journal::OpenBucket(environment, options)), options));
 }
 
 Status Database::Close() { return maintenance_->Close(); }
@@ -138,7 +143,8 @@ Status Database::Compact(std::string_view database, std::string_view table,
 
 Status Database::Vacuum() {
   TRY(journal_->TakeTurn());
-  return maintenance_->Vacuum();
+  TRY(maintenance_->Vacuum());
+  return journal_->heads().Tend(/*is_eager=*/true);
 }
 
 Status Database::Maintain() { return maintenance_->Maintain(); }

@@ -1,25 +1,19 @@
-// The part of Database that makes, alters and drops databases, tables and views.
+// The part of Database that makes and alters databases, tables and views.
 
 #include <algorithm>
 
 #include "catalog/alteration.h"
 #include "catalog/auto_partitions.h"
+#include "catalog/table_properties.h"
 #include "engine/database.h"
 #include "engine/journal.h"
+#include "engine/make_table.h"
 #include "engine/redefine.h"
 #include "engine/revise.h"
 #include "engine/views.h"
 
 namespace lechwe {
 namespace {
-
-// Runs a change under the turn, and then deletes what it has dropped, or what it wrote before it failed.
-Status InTurn(Journal& journal, const std::function<Status(Journal::Turn&)>& change) {
-  const Status changed = journal.TakeTurn().and_then([&](Journal::Turn turn) { return change(turn); });
-  // What cannot be deleted now is found by the next open.
-  std::ignore = journal.CollectGarbage();
-  return changed;
-}
 
 // Gives a table the new name, which with `swaps` is another's. Statements that are rewriting either finish
 // first.
@@ -43,13 +37,21 @@ Status Rename(Journal& journal, std::string_view database, std::string_view tabl
   }
 }
 
+Status CheckStaysInVolume(const Snapshot& snapshot, const TableDefinition& table) {
+  const std::optional<std::string_view> name = TextProperty(table, "storage_volume");
+  if (!name || TRY(snapshot.FindVolume(*name))->id == table.volume) return {};
+  return Fail(ErrorKind::kUnsupported, "Moving table '{}' to another storage volume is not supported: copy it with CREATE TABLE AS", table.name);
+}
+
 // False if the table's definition has changed meanwhile, and nothing was done.
-Result<bool> TryAlter(Journal& journal, const Table& table, TableDefinition next) {
+Result<bool> TryAlter(Journal& journal, const Table& table, TableDefinition next, Dropping dropping) {
+  const size_t kept = next.partitions.size() - std::ranges::count(next.partitions, 0U, &PartitionDefinition::id);
+  const bool is_recoverable = dropping == Dropping::kRecoverable && kept < table.definition().partitions.size();
   TableCore& core = *table.core();
   std::unique_lock writing(core.writing, std::defer_lock);
   std::unique_lock publishing(core.publishing, std::defer_lock);
-  // Rows in memory are packed for the old columns. Most are flushed before the writers are stopped.
-  if (!IsSameSchema(table.definition().schema, next.schema)) {
+  // Rows in memory are packed for the old columns, and what is dropped is kept as files. Most are flushed before the writers are stopped.
+  if (is_recoverable || !IsSameSchema(table.definition().schema, next.schema)) {
     TRY(FlushTable(journal, core));
     writing.lock();
     publishing.lock();
@@ -58,30 +60,21 @@ Result<bool> TryAlter(Journal& journal, const Table& table, TableDefinition next
   Journal::Turn turn = TRY(journal.TakeTurn());
   const std::shared_ptr<const Table> current = turn.snapshot().FindAgain(core);
   if (!current || &current->shape() != &table.shape()) return false;
-  TRY(Redefine(journal, turn, *current, std::move(next)));
+  TRY(Redefine(journal, turn, *current, std::move(next), is_recoverable));
   return true;
 }
 
 }  // namespace
 
-Status Database::CreateDatabase(std::string_view name) {
+Status Database::CreateDatabase(std::string_view name, std::string_view volume) {
   TRY(CheckDatabaseName(name));
   Journal::Turn turn = TRY(journal_->TakeTurn());
   if (turn.snapshot().FindDatabase(name)) {
     return Fail(ErrorKind::kAlreadyExists, "Database '{}' already exists", name);
   }
+  if (!volume.empty()) TRY(turn.snapshot().FindVolume(volume));
   const Id id = TRY(turn.NewIds(1));
-  return turn.Record(record::CreateDatabase{id, std::string(name)});
-}
-
-Status Database::DropDatabase(std::string_view name) {
-  if (name == kDefaultDatabase) {
-    return Fail(ErrorKind::kInvalid, "Database '{}' cannot be dropped: sessions begin in it", name);
-  }
-  return InTurn(*journal_, [&](Journal::Turn& turn) -> Status {
-    TRY(turn.snapshot().FindDatabase(name));
-    return turn.Record(record::DropDatabase{std::string(name)});
-  });
+  return turn.Record(record::CreateDatabase{id, std::string(name), std::string(volume)});
 }
 
 Status Database::CreateTable(std::string_view database, TableDefinition table) {
@@ -91,13 +84,6 @@ Status Database::CreateTable(std::string_view database, TableDefinition table) {
     Status recorded = turn.Record(record::PutTable{std::string(database), ToStored(*prepared)});
     if (recorded || turn.IsInDoubt()) prepared->folder()->Keep();
     return recorded;
-  });
-}
-
-Status Database::DropTable(std::string_view database, std::string_view table) {
-  return InTurn(*journal_, [&](Journal::Turn& turn) -> Status {
-    TRY(turn.snapshot().FindTable(database, table));
-    return turn.Record(record::DropTable{std::string(database), std::string(table)});
   });
 }
 
@@ -128,13 +114,14 @@ Status Database::DropView(std::string_view database, std::string_view view) {
 }
 
 Status Database::AlterTable(std::string_view database, std::string_view table,
-                            const std::function<Result<TableDefinition>(TableDefinition)>& alter) {
+                            const std::function<Result<TableDefinition>(TableDefinition)>& alter, Dropping partitions) {
   TRY(journal_->TakeTurn());
   for (bool is_done = false; !is_done;) {
     const std::shared_ptr<const Table> current = TRY(PinTable(database, table));
     TableDefinition next = TRY(CheckNewTable(TRY(alter(current->definition()))));
     TRY(CheckAlteration(current->definition(), next));
-    is_done = TRY(TryAlter(*journal_, *current, std::move(next)));
+    TRY(CheckStaysInVolume(*Pin(), next));
+    is_done = TRY(TryAlter(*journal_, *current, std::move(next), partitions));
   }
   // The change stands even if these fail, and the background tries them again.
   std::ignore = PinTable(database, table).and_then([this](const auto& altered) {

@@ -86,7 +86,7 @@ TEST_F(DatabaseTest, ASecondWriterIsRefusedAndAReaderIsNot) {
 TEST_F(DatabaseTest, ADroppedTableStaysForItsLastReader) {
   Must(LoadRows(*database_, "t", {Note(1, "a")}));
   std::shared_ptr<const Table> held = table();
-  Must(database_->DropTable(kDefaultDatabase, "t"));
+  Must(database_->DropTable(kDefaultDatabase, "t", Dropping::kForGood));
   EXPECT_TRUE(Must(ScanRows(*held)) == std::vector<Row>{Note(1, "a")});
   held.reset();
   Must(database_->Vacuum());

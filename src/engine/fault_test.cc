@@ -43,7 +43,7 @@ const std::vector<Step>& Steps() {
         return Discarding(WriteRows(database, "b", Operation::kUpsert, {Note(5, "cinco"), Note(106, "")}));
       },
       [](Database& database) { return database.SwapTables(kDefaultDatabase, "a", "b"); },
-      [](Database& database) { return database.DropTable(kDefaultDatabase, "b"); },
+      [](Database& database) { return database.DropTable(kDefaultDatabase, "b", Dropping::kForGood); },
       [](Database& database) { return database.Close(); },
   };
   return kSteps;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/time_units.h"
 #include "base/uuid.h"
+#include "catalog/table_properties.h"
+#include "engine/head.h"
 #include "engine/staged_load.h"
 #include "engine/sweep.h"
 #include "lake/object_names.h"
@@ -14,7 +17,7 @@ namespace {
 
 constexpr const char* kLockFile = "LOCK";
 constexpr const char* kLogFolder = "wal";
-constexpr const char* kStoreFolder = "store";
+constexpr const char* kStoreFolder = Volumes::kStoreFolder;
 
 constexpr size_t kIdsReservedAhead = 1000;
 // Set aside with a load's commit, so that even a full disk can record that it was given up.
@@ -27,26 +30,41 @@ constexpr int kReadOnlyAttempts = 20;
 bool IsPartOfADatabase(Disk& disk, const Path& file) {
   for (Path part = file; part.has_relative_path(); part = part.parent_path()) {
     const bool is_our_name =
-        std::ranges::contains(std::array{kLockFile, kLogFolder, kStoreFolder}, part.filename());
+        std::ranges::contains(std::array{kLockFile, kLogFolder, kStoreFolder, Volumes::kSecretsFile, Volumes::kCacheFolder}, part.filename());
     if (is_our_name && disk.List(part.parent_path() / kLogFolder)) return true;
   }
   return false;
 }
 
-Journal::Journal(const Environment& environment, const Path& directory, uint64_t cache_bytes)
+Journal::Journal(const Environment& environment, const Path& directory, const DatabaseOptions& options)
     : environment_(environment),
       directory_(directory),
       opened_micros_(environment.clock.NowMicros()),
       opened_steady_micros_(environment.clock.SteadyMicros()),
-      store_(environment.disk, directory / kStoreFolder),
-      cache_(cache_bytes),
-      state_(std::make_unique<State>(volume_)) {}
+      volumes_(environment, directory, options),
+      is_read_only_(options.read_only),
+      state_(std::make_unique<State>(volumes_)) {}
 
 Result<std::unique_ptr<Journal>> Journal::Open(const Environment& environment, const Path& directory,
-                                               bool read_only, uint64_t cache_bytes) {
-  std::unique_ptr<Journal> journal(new Journal(environment, directory, cache_bytes));
-  journal->is_read_only_ = read_only;
-  TRY(read_only ? journal->OpenToRead() : journal->OpenToWrite());
+                                               const DatabaseOptions& options) {
+  std::unique_ptr<Journal> journal(new Journal(environment, directory, options));
+  TRY(options.read_only ? journal->OpenToRead() : journal->OpenToWrite(options));
+  if (options.read_only) TRY(journal->CheckHasVolume(options.volume));
+  journal->cluster_ = journal->state_->start().cluster;
+  journal->ShowState();
+  return journal;
+}
+
+Result<std::unique_ptr<Journal>> Journal::OpenBucket(const Environment& environment, DatabaseOptions options) {
+  options.read_only = true;
+  std::unique_ptr<Journal> journal(new Journal(environment, {}, options));
+  const VolumeDefinition volume{.location = NormalLocation(options.volume)};
+  const FoundHead found = TRY(FoundHead::Read(*TRY(journal->volumes_.Connect(volume))));
+  if (!found.has_database()) return Fail(ErrorKind::kNotFound, "{} holds no database", volume.location);
+  const Timestamp time = found.head->tables.time;
+  TRY(journal->state_->Apply(0, {time, TRY(PlanStart(found, volume.location, /*is_forced=*/true, environment.random))}));
+  journal->opened_micros_ = MicrosOf(time);
+  journal->cluster_ = found.head->cluster;
   journal->ShowState();
   return journal;
 }
@@ -69,7 +87,8 @@ Status Journal::OpenToRead() {
   lock_ = TRY(std::move(share));
   Status replayed;
   for (int attempt = 0; attempt < kReadOnlyAttempts; ++attempt) {
-    state_ = std::make_unique<State>(volume_);
+    TRY(volumes_.LoadSecrets());
+    state_ = std::make_unique<State>(volumes_);
     replayed = WriteAheadLog::Replay(environment_.disk, directory_ / kLogFolder,
                                      std::bind_front(&Journal::Replay, this));
     // A writer that restarts its log meanwhile deletes the checkpoint that the old one began with.
@@ -80,41 +99,61 @@ Status Journal::OpenToRead() {
   return {};
 }
 
-Status Journal::OpenToWrite() {
+Status Journal::CheckHasVolume(const std::string& location) const {
+  const auto has_it = [&](const auto& entry) { return entry.second->location == NormalLocation(location); };
+  if (location.empty() || std::ranges::any_of(state_->snapshot().volumes, has_it)) return {};
+  return Fail(ErrorKind::kInvalid, "{} holds a database with no volume in {}. Leave the volume out, and add it with CREATE STORAGE VOLUME",
+              directory_.string(), location);
+}
+
+Status Journal::OpenToWrite(const DatabaseOptions& options) {
   TRY(environment_.disk.MakeDirectories(directory_));
   lock_ = TRY(environment_.disk.Lock(directory_ / kLockFile));
-  log_ = TRY(
-      WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
-  if (!state_->is_started()) TRY(StartNewDatabase());
+  TRY(volumes_.LoadSecrets());
+  log_ = TRY(WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
+  if (!state_->is_started()) TRY(StartNewDatabase(options));
+  TRY(CheckHasVolume(options.volume));
   next_id_ = state_->id_limit();
+  const bool is_tidy = TRY(IsTidy());
+  const std::map<Id, Lineage> lineages = state_->lineages();
+  for (const auto& [volume, lineage] : lineages) TRY(heads_.Inspect(volume, lineage, state_->time()));
   if (const std::optional<PendingLoad>& load = state_->pending()) {
     TRY(FinishPendingLoad(StagedLoad::Prepare(environment_, *load->table, load->commit, /*horizon=*/0)));
   }
-  if (TRY(IsTidy())) return {};
-  for (ObjectInfo& leftover : TRY(FindLeftovers(*state_))) volume_.garbage.Add(std::move(leftover.name));
+  for (const Id volume : std::views::keys(lineages)) TRY(heads_.Enrol(volume, /*may_sweep=*/true));
+  if (is_tidy) return {};
+  for (ObjectInfo& leftover : TRY(FindLeftovers(environment_, *state_, kLocalVolume))) local_.garbage.Add(std::move(leftover.name));
   return CollectGarbage();
 }
 
-Status Journal::StartNewDatabase() {
-  if (!TRY(store_.List("")).empty()) {
+Status Journal::StartNewDatabase(const DatabaseOptions& options) {
+  if (!TRY(local_.store.List("")).empty()) {
     return Fail(ErrorKind::kCorrupt, "{} is missing or empty, but {} holds objects: restore the log",
                 (directory_ / kLogFolder).string(), (directory_ / kStoreFolder).string());
   }
-  return Append(record::Start{.cluster = NewUuid(environment_.random), .is_tidy = true});
+  if (options.volume.empty()) return Append(record::Start{.cluster = NewUuid(environment_.random), .is_tidy = true});
+  const std::string location = NormalLocation(options.volume);
+  const std::unique_ptr<Bucket> bucket = TRY(volumes_.Connect({.location = location}));
+  const FoundHead found = TRY(FoundHead::Read(*bucket));
+  record::Start start = TRY(PlanStart(found, location, options.forces_takeover, environment_.random));
+  TRY(ProveBucket(*bucket, environment_.random));
+  time_floor_ = found.writer().through;
+  return Append(std::move(start));
 }
 
 Result<bool> Journal::IsTidy() {
   if (!state_->start().is_tidy || state_->has_changed_since_start()) return false;
   // The previous checkpoint is deleted after the log has called the store tidy.
-  return TRY(store_.List(state_->root().NameOf(kCheckpointFolder))).size() <= 1;
+  return TRY(local_.store.List(state_->root().NameOf(kCheckpointFolder))).size() <= 1;
 }
 
 Status Journal::CheckWritable() const {
   if (!log_) {
-    return Fail(ErrorKind::kInvalid, "{} is {}", directory_.string(),
+    return Fail(ErrorKind::kInvalid, "{} is {}", directory_.empty() ? "The database" : directory_.string(),
                 is_read_only_ ? "open for reading only" : "closed");
   }
   TRY(log_->health());
+  TRY(Status(fence_));
   if (state_->pending()) {
     return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
   }
@@ -129,8 +168,15 @@ Result<Journal::Turn> Journal::TakeTurn() {
 
 void Journal::ShowState() {
   uint64_t bytes = 0;
-  for (const auto& table : state_->snapshot().AllTables()) bytes += table->UnflushedBytes();
+  std::map<Id, std::vector<std::string>> uncached;
+  for (const auto& table : state_->snapshot().AllTables()) {
+    bytes += table->UnflushedBytes();
+    const TableDefinition& definition = table->definition();
+    if (!UsesDiskCache(definition)) uncached[definition.volume].push_back(table->folder()->name());
+  }
+  for (const Id volume : std::views::keys(state_->lineages())) volumes_.bucket(volume).store->SetUncached(std::move(uncached[volume]));
   unflushed_bytes_ = bytes;
+  change_time_ = state_->change_time();
   const std::optional<PendingLoad>& pending = state_->pending();
   present_.Show(state_->snapshot(), pending ? pending->time - 1 : state_->time());
 }
@@ -142,6 +188,7 @@ Result<Journal::Ticket> Journal::Enqueue(Record record) {
   const Result<State::Effects> effects = state_->Apply(last_ticket_.index, std::move(record));
   CHECK(effects.has_value());
   unflushed_bytes_ += effects->added_bytes;
+  change_time_ = state_->change_time();
   return last_ticket_;
 }
 
@@ -202,9 +249,9 @@ Status Journal::WriteCheckpoint(bool is_last) {
   do {
     last_checkpoint_ = std::max(last_checkpoint_, previous) + 1;
     checksum = state_->root().CreateSealed(CheckpointName(last_checkpoint_), checkpoint);
-    if (!checksum) volume_.has_leftovers = true;
+    if (!checksum) local_.has_leftovers = true;
   } while (!checksum && checksum.error().kind == ErrorKind::kAlreadyExists);
-  const bool is_tidy = is_last && !volume_.has_leftovers && volume_.condemned == 0 && volume_.garbage.empty();
+  const bool is_tidy = is_last && !local_.has_leftovers && local_.condemned == 0 && local_.garbage.empty();
   const Status started = Append(record::Start{state_->start().cluster, last_checkpoint_, TRY(checksum),
                                               is_tidy, state_->UnflushedWrites()});
   if (!started && log_->health()) state_->root().Discard(CheckpointName(last_checkpoint_));
@@ -237,27 +284,35 @@ Result<Timestamp> Journal::Now() {
 }
 
 int64_t Journal::TrustedMicros() const {
+  // A head keeps the history that it had when it was written.
+  if (directory_.empty()) return opened_micros_;
   const int64_t elapsed = environment_.clock.SteadyMicros() - opened_steady_micros_;
   // A hundredth more, so that honest corrections are made up for in the end.
   return std::min(environment_.clock.NowMicros(), opened_micros_ + elapsed + (elapsed / 100));
 }
 
+void Journal::Fence(Error reason) {
+  const Turn turn(*this);
+  fence_ = std::unexpected(std::move(reason));
+}
+
 Status Journal::CollectGarbage() {
-  Status collected = volume_.garbage.Collect(store_, environment_.clock.SteadyMicros(), [this] {
+  Status collected = local_.garbage.Collect(local_.store, environment_.clock.SteadyMicros(), [this] {
     return environment_.disk.IsShared(directory_ / kLogFolder).value_or(true) ? kReaderGraceMicros : 0;
   });
-  if (!collected) volume_.has_leftovers = true;
+  if (!collected) local_.has_leftovers = true;
   return collected;
 }
 
 Status Journal::Close() {
+  const Status in_buckets = heads_.CloseAll();
   const Turn turn(*this);
   Status closed;
   const bool is_due = state_->has_changed_since_start() || !state_->start().is_tidy;
   if (log_ && is_due && !state_->pending())
     closed = log_->health().and_then([this] { return WriteCheckpoint(true); });
   log_.reset();
-  return closed;
+  return closed ? in_buckets : closed;
 }
 
 Result<Id> Journal::Turn::NewIds(size_t count) {
@@ -266,6 +321,10 @@ Result<Id> Journal::Turn::NewIds(size_t count) {
     TRY(journal_->Append(record::ReserveIds{next + count + kIdsReservedAhead}));
   }
   return std::exchange(next, next + count);
+}
+
+Status Journal::Turn::SkipIdsThrough(Id id) {
+  return id < journal_->next_id_ ? Status() : NewIds(id + 1 - journal_->next_id_).transform([](Id /*first*/) {});
 }
 
 Status Journal::Turn::Record(Change change, std::span<const Publication> published) {

@@ -8,9 +8,10 @@
 
 #include "base/disk.h"
 #include "base/environment.h"
+#include "engine/heads.h"
 #include "engine/present.h"
 #include "engine/state.h"
-#include "store/directory_store.h"
+#include "engine/volumes.h"
 
 namespace lechwe {
 
@@ -34,12 +35,16 @@ class Journal {
    public:
     // For definitions and tablets, and not for reading rows.
     const Snapshot& snapshot() const { return journal_->state_->snapshot(); }
+    const State& state() const { return *journal_->state_; }
     // After every record so far, and not after the next.
     Timestamp NextTime() const { return journal_->NextTime(); }
     Ticket last_ticket() const { return journal_->last_ticket_; }
 
     // The first of `count` ids that have never been used.
     Result<Id> NewIds(size_t count);
+    // For ids and times that another writer has used.
+    Status SkipIdsThrough(Id id);
+    void SkipTimeThrough(Timestamp time) { journal_->time_floor_ = std::max(journal_->time_floor_, time); }
 
     // Durable and visible on return. If the log's write or sync fails it may yet be found by the next open,
     // and every later change fails. `published` has the versions that it names.
@@ -68,13 +73,21 @@ class Journal {
   // Recovers the directory, or makes a new database in it. A read-only journal takes no lock, writes nothing,
   // and keeps the state that it found.
   static Result<std::unique_ptr<Journal>> Open(const Environment& environment, const Path& directory,
-                                               bool read_only, uint64_t cache_bytes);
+                                               const DatabaseOptions& options);
+  // A read-only journal of the head in `options.volume`.
+  static Result<std::unique_ptr<Journal>> OpenBucket(const Environment& environment, DatabaseOptions options);
 
   const Environment& environment() const { return environment_; }
-  Volume& volume() { return volume_; }
+  const std::string& cluster() const { return cluster_; }
+  Volumes& volumes() { return volumes_; }
+  // Held, before the turn, through each change to the volumes.
+  std::mutex& volumes_mutex() { return volumes_mutex_; }
+  Heads& heads() { return heads_; }
   const Present& present() const { return present_; }
-  // Requires a read-only journal.
+  // Requires a read-only journal, or one that is still opening.
   const State& fixed_state() const { return *state_; }
+  // See State.
+  Timestamp change_time() const { return change_time_; }
   // Of all memory rowsets.
   uint64_t unflushed_bytes() const { return unflushed_bytes_; }
   // Of all loads' buffers, which keep it up to date.
@@ -99,23 +112,27 @@ class Journal {
     return TimestampAt(TrustedMicros() - HistoryMicros(table));
   }
 
-  // Deletes what no reader can need, in this process or another.
+  // Every later change gets this error: another writer has taken a bucket.
+  void Fence(Error reason);
+
+  // Deletes what no reader can need from the directory, in this process or another.
   Status CollectGarbage();
 
   Status Close();
 
  private:
-  Journal(const Environment& environment, const Path& directory, uint64_t cache_bytes);
+  Journal(const Environment& environment, const Path& directory, const DatabaseOptions& options);
 
   Status Replay(LogIndex index, std::string_view bytes);
   Status OpenToRead();
-  Status OpenToWrite();
-  Status StartNewDatabase();
+  Status OpenToWrite(const DatabaseOptions& options);
+  Status StartNewDatabase(const DatabaseOptions& options);
+  Status CheckHasVolume(const std::string& location) const;
   Result<bool> IsTidy();
 
   // These require the turn.
   Status CheckWritable() const;
-  Timestamp NextTime() const { return NextTimestamp(environment_.clock, state_->time()); }
+  Timestamp NextTime() const { return NextTimestamp(environment_.clock, std::max(state_->time(), time_floor_)); }
   Result<Ticket> Enqueue(Record record);
   Status Append(Change change, std::span<const Publication> published = {});
   void ShowState();
@@ -124,24 +141,29 @@ class Journal {
 
   const Environment environment_;
   const Path directory_;
-  const int64_t opened_micros_;
+  int64_t opened_micros_;  // For a reader of a bucket, the time of its head.
   const int64_t opened_steady_micros_;
   std::unique_ptr<FileLock> lock_;  // The writer's, or a reader's share.
-  DirectoryStore store_;
-  MemoryCache cache_;
-  Volume volume_{store_, cache_};
-  bool is_read_only_ = false;
+  Volumes volumes_;
+  Volume& local_ = volumes_.local();
+  const bool is_read_only_;
+  std::string cluster_;
+  std::mutex volumes_mutex_;
   std::unique_ptr<WriteAheadLog> log_;  // Null if it is read-only or closed.
 
-  std::mutex turn_mutex_;  // Guards the next four.
+  std::mutex turn_mutex_;  // Guards this group.
   std::unique_ptr<State> state_;
   Id next_id_ = 0;
+  Timestamp time_floor_ = 0;
+  Status fence_;
   Ticket last_ticket_;
   uint64_t last_checkpoint_ = 0;  // That this process has tried. Its object may be waiting to be deleted.
 
   std::atomic<uint64_t> unflushed_bytes_ = 0;
   std::atomic<uint64_t> buffered_bytes_ = 0;
+  std::atomic<Timestamp> change_time_ = 0;
   Present present_;
+  Heads heads_{*this};
 };
 
 }  // namespace lechwe

@@ -95,9 +95,12 @@ Result<LoadSummary> Load::Commit() {
   const std::shared_ptr<const Table> routing = work_->router.table();
   const LoadContents contents{work_->target, work_->options,      *routing,
                               work_->added,  work_->removed_keys, work_->removed_rows};
-  const std::optional<LoadSummary> summary = TRY(CommitInLog(journal_, contents));
+  TRY(journal_.heads().BeforeChange(*routing));
+  std::optional<LoadSummary> summary = TRY(CommitInLog(journal_, contents));
   work_->rode_in_log = summary.has_value();
-  return summary ? *summary : CommitAsFiles(journal_, contents);
+  if (!summary) summary = TRY(CommitAsFiles(journal_, contents));
+  TRY(journal_.heads().AfterChange(*routing));
+  return *summary;
 }
 
 }  // namespace lechwe

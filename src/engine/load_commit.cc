@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "engine/commit_builder.h"
+#include "engine/make_table.h"
 #include "engine/redefine.h"
 #include "engine/revise.h"
 #include "engine/row_changes.h"
@@ -222,6 +223,7 @@ class FileCommit {
     const auto database = turn.snapshot().FindDatabase(core_.database);
     if (!database || (*database)->id != table.definition().database_id) return FailAsDropped(table);
     TRY(CheckNameIsFree(turn.snapshot(), core_.database, commit.table));
+    if (!turn.state().HasVolume(table.definition().volume)) return FailAsDropped(table);
     commit.new_table = ToStored(table);
     commit.new_table->definition.history_start = turn.NextTime();
     return {};

@@ -27,6 +27,8 @@ constexpr uint64_t kLeastOutputBytes = kSmallMergeBytes;
 constexpr uint64_t kBytesLeftAtClose = 256 << 10;
 constexpr int64_t kClosingMicros = kMicrosPerSecond;
 
+constexpr int64_t kRecoverableMicros = kMicrosPerDay;
+
 // Goes on after a failure, so that one damaged table does not stop the upkeep of the rest.
 Status ForEachTable(Journal& journal, const std::function<Status(const Table&)>& task) {
   Status outcome;
@@ -53,6 +55,7 @@ Maintenance::Maintenance(Journal& journal, const DatabaseOptions& options)
   std::ignore = ForEachTable(journal_, std::bind_front(RollTable, std::ref(journal_)));
   tidier_ = Repeat(&Maintenance::Tidy);
   merger_ = Repeat(&Maintenance::Compact);
+  head_writer_ = Repeat(&Maintenance::TendHeads);
 }
 
 std::unique_ptr<Ticker> Maintenance::Repeat(Status (Maintenance::*task)()) {
@@ -69,6 +72,7 @@ void Maintenance::Stop() {
   const std::scoped_lock lock(tickers_mutex_);
   tidier_.reset();
   merger_.reset();
+  head_writer_.reset();
 }
 
 Status Maintenance::MakeRoom() {
@@ -137,14 +141,23 @@ Status Maintenance::Compact() {
   return {};
 }
 
+Status Maintenance::PurgeDrops() {
+  const auto count_expired = [limit = TimestampAt(journal_.TrustedMicros() - kRecoverableMicros)](const Snapshot& snapshot) -> uint64_t {
+    return std::ranges::upper_bound(snapshot.dropped, limit, {}, &Dropped::time) - snapshot.dropped.begin();
+  };
+  if (count_expired(*journal_.present().Pin()) == 0) return {};
+  Journal::Turn turn = TRY(journal_.TakeTurn());
+  return turn.Record(record::Purge{count_expired(turn.snapshot())});
+}
+
 Status Maintenance::Vacuum() {
   const Status reviewed = ForEachTable(journal_, [this](const Table& table) {
     return FirstFailure({RollTable(journal_, table), ReviewTable(journal_, table)});
   });
-  return FirstFailure({reviewed, journal_.CollectGarbage()});
+  return FirstFailure({reviewed, PurgeDrops(), journal_.CollectGarbage()});
 }
 
-Status Maintenance::Maintain() { return FirstFailure({Tidy(), Compact(), Vacuum()}); }
+Status Maintenance::Maintain() { return FirstFailure({Tidy(), Compact(), Vacuum(), TendHeads()}); }
 
 Status Maintenance::Close() {
   const bool is_first_close = !stop_.stop_requested();

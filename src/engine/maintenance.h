@@ -12,7 +12,7 @@
 
 namespace lechwe {
 
-// Decides when to flush, cut the log, compact and vacuum, and does it in the background. Thread-safe.
+// Decides when to flush, cut the log, compact, vacuum and write buckets' heads, and does it in the background. Thread-safe.
 class Maintenance {
  public:
   Maintenance(Journal& journal, const DatabaseOptions& options);
@@ -36,6 +36,8 @@ class Maintenance {
 
   Status Tidy();
   Status Compact();
+  Status TendHeads() { return journal_.heads().Tend(/*is_eager=*/false); }
+  Status PurgeDrops();
   Status FlushDownTo(uint64_t bytes);
   Status FlushOldWrites();
   Status FlushAll();
@@ -50,6 +52,7 @@ class Maintenance {
   std::mutex tickers_mutex_;  // Guards the rest.
   std::unique_ptr<Ticker> tidier_;
   std::unique_ptr<Ticker> merger_;
+  std::unique_ptr<Ticker> head_writer_;
 };
 
 }  // namespace lechwe

@@ -11,6 +11,8 @@
 #include "base/timestamp.h"
 #include "catalog/table_definition.h"
 #include "catalog/view_definition.h"
+#include "catalog/volume_definition.h"
+#include "engine/snapshot.h"
 #include "lake/tablet_objects.h"
 
 // What the write-ahead log and checkpoints hold. A database is one checkpoint plus the records after it.
@@ -30,8 +32,34 @@ struct StoredDatabase {
   std::string name;
   std::vector<StoredTable> tables;
   std::vector<ViewDefinition> views;
+  std::string volume;
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.tables, self.views); }
+  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.tables, self.views, self.volume); }
+};
+
+struct StoredDrop {
+  DroppedKind kind = DroppedKind::kTable;
+  Timestamp time = 0;
+  StoredDatabase contents;
+
+  auto Fields(this auto& self) { return std::tie(self.kind, self.time, self.contents); }
+};
+
+// One opening of a database for writing, as the author of a bucket's head.
+struct KnownWriter {
+  uint64_t id = 0;        // Random. Zero stands for a bucket that has no head yet.
+  Timestamp through = 0;  // The directory has all that it did up to this time, and no more.
+
+  auto Fields(this auto& self) { return std::tie(self.id, self.through); }
+};
+// Those whose head a directory may replace.
+using Lineage = std::vector<KnownWriter>;
+
+struct StoredVolume {
+  VolumeDefinition definition;
+  Lineage lineage;
+
+  auto Fields(this auto& self) { return std::tie(self.definition, self.lineage); }
 };
 
 // The catalog and every tablet's version at one time.
@@ -41,8 +69,11 @@ struct Checkpoint {
   Timestamp time = 0;
   Id id_limit = 0;  // No id from this one on has been given out.
   std::vector<StoredDatabase> databases;
+  std::vector<StoredDrop> dropped;
+  std::vector<StoredVolume> volumes;  // The buckets.
+  std::string default_volume;         // Empty for the built-in one.
 
-  auto Fields(this auto& self) { return std::tie(self.time, self.id_limit, self.databases); }
+  auto Fields(this auto& self) { return std::tie(self.time, self.id_limit, self.databases, self.dropped, self.volumes, self.default_volume); }
 };
 
 namespace record {
@@ -64,6 +95,15 @@ struct CarriedWrites {
   auto Fields(this auto& self) { return std::tie(self.database, self.table, self.tablet, self.commits); }
 };
 
+// Adds a bucket, with any tables that its head had. Those of a database that exists join it.
+struct AddVolume {
+  StoredVolume volume;
+  Checkpoint tables;
+  std::vector<CarriedWrites> carried;
+
+  auto Fields(this auto& self) { return std::tie(self.volume, self.tables, self.carried); }
+};
+
 // The first record of every log, and only the first.
 struct Start {
   std::string cluster;      // The UUID that names the top folder.
@@ -71,9 +111,10 @@ struct Start {
   uint32_t checksum = 0;
   bool is_tidy = false;  // The store held nothing that the checkpoint does not account for.
   std::vector<CarriedWrites> carried;
+  std::optional<AddVolume> first_volume;  // Of a new database. It becomes the default.
 
   auto Fields(this auto& self) {
-    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy, self.carried);
+    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy, self.carried, self.first_volume);
   }
 };
 
@@ -87,29 +128,33 @@ struct ReserveIds {
 struct CreateDatabase {
   Id id = 0;
   std::string name;
+  std::string volume;
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.name); }
+  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.volume); }
 };
 
 struct DropDatabase {
   std::string name;
+  bool is_recoverable = false;
 
-  auto Fields(this auto& self) { return std::tie(self.name); }
+  auto Fields(this auto& self) { return std::tie(self.name, self.is_recoverable); }
 };
 
 // Creates a table, or redefines it: partitions that it no longer lists are dropped.
 struct PutTable {
   std::string database;
   StoredTable table;
+  bool is_recoverable = false;  // What it drops.
 
-  auto Fields(this auto& self) { return std::tie(self.database, self.table); }
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.is_recoverable); }
 };
 
 struct DropTable {
   std::string database;
   std::string table;
+  bool is_recoverable = false;
 
-  auto Fields(this auto& self) { return std::tie(self.database, self.table); }
+  auto Fields(this auto& self) { return std::tie(self.database, self.table, self.is_recoverable); }
 };
 
 struct LoadedTablet {
@@ -207,13 +252,53 @@ struct Tick {
   auto Fields(this auto& /*self*/) { return std::tie(); }
 };
 
+struct AlterVolume {
+  VolumeDefinition volume;
+
+  auto Fields(this auto& self) { return std::tie(self.volume); }
+};
+
+struct DropVolume {
+  std::string name;
+
+  auto Fields(this auto& self) { return std::tie(self.name); }
+};
+
+struct SetDefaultVolume {
+  std::string name;
+
+  auto Fields(this auto& self) { return std::tie(self.name); }
+};
+
+// Comes before a writer's first head, so that a crash cannot make the directory a stranger to its bucket.
+struct SetLineage {
+  Id volume = 0;
+  Lineage lineage;
+
+  auto Fields(this auto& self) { return std::tie(self.volume, self.lineage); }
+};
+
+struct Recover {
+  uint64_t position = 0;             // In Snapshot::dropped.
+  std::optional<StoredTable> table;  // For a partition: its table, with it.
+
+  auto Fields(this auto& self) { return std::tie(self.position, self.table); }
+};
+
+// The oldest drops can no longer be recovered.
+struct Purge {
+  uint64_t count = 0;
+
+  auto Fields(this auto& self) { return std::tie(self.count); }
+};
+
 }  // namespace record
 
 // Stored: append only.
 using Change = std::variant<record::Start, record::ReserveIds, record::CreateDatabase, record::DropDatabase,
                             record::PutTable, record::DropTable, record::CommitLoad, record::PublishLoad,
                             record::AbortLoad, record::Write, record::Publish, record::RenameTable,
-                            record::PutView, record::DropView, record::Tick>;
+                            record::PutView, record::DropView, record::Tick, record::AddVolume, record::AlterVolume, record::DropVolume, record::SetDefaultVolume, record::SetLineage, record::Recover, record::Purge>;
 
 struct Record {
   Timestamp time = 0;

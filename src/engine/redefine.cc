@@ -6,6 +6,8 @@
 #include "base/parallel.h"
 #include "catalog/auto_partitions.h"
 #include "catalog/partition_schedule.h"
+#include "catalog/table_properties.h"
+#include "engine/make_table.h"
 #include "lake/object_names.h"
 #include "tablet/tablet_state.h"
 
@@ -57,6 +59,19 @@ bool LosesRows(const Table& current, const TableDefinition& next) {
   return false;
 }
 
+Result<Id> ChooseVolume(const Snapshot& snapshot, const DatabaseEntry& database, const TableDefinition& table) {
+  const std::string& usual = database.volume.empty() ? snapshot.default_volume : database.volume;
+  const Result<const VolumeDefinition*> found = snapshot.FindVolume(TextProperty(table, "storage_volume").value_or(usual));
+  if (!found) return Fail(ErrorKind::kInvalid, "{}", found.error().message);
+  if (!IsEnabled(**found)) return Fail(ErrorKind::kInvalid, "Storage volume '{}' is disabled", (*found)->name);
+  return (*found)->id;
+}
+
+Status CheckDurability(const TableDefinition& table) {
+  if (table.volume != kLocalVolume || !WaitsForBucket(table)) return {};
+  return Fail(ErrorKind::kInvalid, "Table '{}' is not in a bucket, so its durability cannot be 'bucket'", table.name);
+}
+
 std::optional<TableDefinition> Rolled(const Journal& journal, const Table& table) {
   if (!ReadPartitionSchedule(table.definition()).value_or(std::nullopt)) return std::nullopt;
   TableDefinition definition = table.definition();
@@ -73,6 +88,13 @@ std::optional<TableDefinition> Rolled(const Journal& journal, const Table& table
 
 }  // namespace
 
+Status InTurn(Journal& journal, const std::function<Status(Journal::Turn&)>& change) {
+  const Status changed = journal.TakeTurn().and_then([&](Journal::Turn turn) { return change(turn); });
+  // What cannot be deleted now is found by the next open.
+  std::ignore = journal.CollectGarbage();
+  return changed;
+}
+
 Status CheckNameIsFree(const Snapshot& snapshot, std::string_view database, std::string_view name) {
   const DatabaseEntry* entry = TRY(snapshot.FindDatabase(database));
   const bool is_view = entry->views.contains(name);
@@ -87,25 +109,28 @@ Result<std::shared_ptr<const Table>> PrepareTable(Journal& journal, Journal::Tur
   const DatabaseEntry* entry = TRY(turn.snapshot().FindDatabase(database));
   table = TRY(CheckNewTable(std::move(table)));
   if (auto rolled = RollPartitions(table, journal.TrustedMicros())) table = *std::move(rolled);
+  table.volume = TRY(ChooseVolume(turn.snapshot(), *entry, table));
+  TRY(CheckDurability(table));
   table.id = TRY(turn.NewIds(1));
   table.database_id = entry->id;
   for (PartitionDefinition& partition : table.partitions) partition.id = 0;
-  const auto folder = std::make_shared<Folder>(entry->folder, FolderName(table.id));
+  const std::shared_ptr<Folder> folder = turn.state().FolderFor(table);
   TableToRecord made = TRY(GiveTablets(journal, turn, folder, std::move(table), nullptr));
   made.stored.definition.history_start = turn.NextTime();
-  std::shared_ptr<const Table> prepared = MakeTable(database, entry->folder, made.stored, nullptr, 0);
+  std::shared_ptr<const Table> prepared = MakeTable(database, folder, made.stored, 0);
   prepared->folder()->Condemn();
   made.Keep();
   return prepared;
 }
 
-Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next) {
+Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next, bool is_recoverable) {
+  TRY(CheckDurability(next));
   TableToRecord table = TRY(GiveTablets(journal, turn, current.folder(), std::move(next), &current));
   TableDefinition& definition = table.stored.definition;
   definition.history_start =
       LosesRows(current, definition) ? turn.NextTime() : current.definition().history_start;
   table.stored.last_serial = current.core()->last_serial;
-  Status recorded = turn.Record(record::PutTable{current.core()->database, std::move(table.stored)});
+  Status recorded = turn.Record(record::PutTable{current.core()->database, std::move(table.stored), is_recoverable});
   if (recorded || turn.IsInDoubt()) table.Keep();
   return recorded;
 }
@@ -126,7 +151,7 @@ Result<std::shared_ptr<const Table>> AddPartitionsFor(Journal& journal, const Ta
     TableDefinition next = TRY(WithPartitionsFor(table.definition(), rows, homeless));
     const TableToRecord made = TRY(GiveTablets(journal, turn, table.folder(), std::move(next), &table));
     made.Keep();
-    return MakeTable(table.core()->database, nullptr, made.stored, &table, 0);
+    return RemakeTable(table, made.stored, 0);
   }
   std::shared_ptr<const Table> current = turn.snapshot().FindAgain(*table.core());
   if (!current) return FailAsDropped(table);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -11,6 +12,9 @@
 
 namespace lechwe {
 
+// Runs a change under the turn, and then deletes what it has dropped, or what it wrote before it failed.
+Status InTurn(Journal& journal, const std::function<Status(Journal::Turn&)>& change);
+
 // kAlreadyExists if a table or a view has it.
 Status CheckNameIsFree(const Snapshot& snapshot, std::string_view database, std::string_view name);
 
@@ -19,8 +23,8 @@ Result<std::shared_ptr<const Table>> PrepareTable(Journal& journal, Journal::Tur
                                                   std::string_view database, TableDefinition table);
 
 // Makes the partitions of `next` that have no id, and drops those that it leaves out. `current` is the
-// turn's. If the schema changes, no tablet may have writes in memory.
-Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next);
+// turn's. If the schema changes, or what is dropped is to be recoverable, no tablet may have writes in memory.
+Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next, bool is_recoverable = false);
 
 // Makes and drops the partitions that are due by the table's schedule, if it is still there.
 Status RollTable(Journal& journal, const Table& table);

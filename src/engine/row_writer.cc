@@ -185,6 +185,7 @@ Result<WriteOutcome> WriteRows(Journal& journal, std::string_view database, std:
     const std::shared_ptr<const Table> table = TRY(journal.present().PinTable(database, table_name));
     if (changes.operations.size() * DefaultRowBytes(*table->shape().layout) > kMaxWholeRowBytes)
       return FailAsTooLarge();
+    TRY(journal.heads().BeforeChange(*table));
     WriteOutcome outcome{.first_serial = TRY(CompleteChanges(journal.environment(), *table, changes))};
     PreparedChanges prepared(table->shape(), changes, table->core()->writes++);
     if (const std::vector<uint32_t> homeless =
@@ -202,6 +203,7 @@ Result<WriteOutcome> WriteRows(Journal& journal, std::string_view database, std:
     if (!ticket) continue;
     writing.unlock();
     TRY(journal.Await(*ticket));
+    TRY(journal.heads().AfterChange(*table));
     outcome.time = ticket->time;
     return outcome;
   }

@@ -1,5 +1,6 @@
 #include "engine/snapshot.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace lechwe {
@@ -38,6 +39,24 @@ std::vector<std::shared_ptr<const Table>> Snapshot::AllTables() const {
   std::vector<std::shared_ptr<const Table>> tables;
   for (const auto& [name, database] : databases) tables.append_range(std::views::values(database.tables));
   return tables;
+}
+
+std::vector<std::shared_ptr<const Table>> Snapshot::DroppedTables() const {
+  std::vector<std::shared_ptr<const Table>> tables;
+  for (const auto& entry : dropped) tables.append_range(std::views::values(entry->contents.tables));
+  return tables;
+}
+
+Result<const VolumeDefinition*> Snapshot::FindVolume(std::string_view name) const {
+  const auto found = volumes.find(name);
+  if (found == volumes.end()) return Fail(ErrorKind::kNotFound, "Unknown storage volume '{}'", name);
+  return found->second.get();
+}
+
+const VolumeDefinition& Snapshot::VolumeOf(const TableDefinition& table) const {
+  const auto found = std::ranges::find(volumes, table.volume, [](const auto& entry) { return entry.second->id; });
+  CHECK(found != volumes.end());
+  return *found->second;
 }
 
 }  // namespace lechwe

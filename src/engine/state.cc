@@ -1,6 +1,6 @@
 #include "engine/state.h"
 
-#include "engine/database.h"
+#include "engine/make_table.h"
 #include "lake/object_names.h"
 #include "tablet/next_version.h"
 #include "tablet/tablet_state.h"
@@ -8,24 +8,21 @@
 namespace lechwe {
 namespace {
 
-constexpr Id kDefaultDatabaseId = 10'001;
-
 template <class... Visitors>
 struct Overloaded : Visitors... {
   using Visitors::operator()...;
 };
 
-Checkpoint NewDatabaseCheckpoint() {
-  return {.id_limit = kDefaultDatabaseId + 1,
-          .databases = {{kDefaultDatabaseId, std::string(kDefaultDatabase)}}};
-}
+template <class... Kinds>
+bool IsOneOf(const Change& change) { return (std::holds_alternative<Kinds>(change) || ...); }
 
-std::unexpected<Error> FailOutOfOrder() {
+}  // namespace
+
+std::unexpected<Error> State::FailOutOfOrder() {
   return Fail(ErrorKind::kCorrupt, "it does not follow from those before it");
 }
 
-// Returns how much the tablet's memory grew.
-Result<uint64_t> AddCommit(const Table& table, Id tablet, Timestamp time, std::string outcomes) {
+Result<uint64_t> State::AddCommit(const Table& table, Id tablet, Timestamp time, std::string outcomes) {
   const std::optional<uint32_t> number = table.shape().NumberOf(tablet);
   if (!number) return FailOutOfOrder();
   MemoryRowset& memory = table.tablets()[*number]->memory_to_add_to();
@@ -35,75 +32,29 @@ Result<uint64_t> AddCommit(const Table& table, Id tablet, Timestamp time, std::s
   return memory.bytes() - before;
 }
 
-}  // namespace
-
-std::shared_ptr<const Table> MakeTable(std::string_view database,
-                                       const std::shared_ptr<Folder>& database_folder,
-                                       const StoredTable& stored, const Table* previous, Timestamp time) {
-  auto core = previous != nullptr
-                  ? previous->core()
-                  : std::make_shared<TableCore>(
-                        std::string(database),
-                        std::make_shared<Folder>(database_folder, FolderName(stored.definition.id)));
-  RaiseTo(core->last_serial, stored.last_serial);
-  auto shape = std::make_shared<const TableShape>(stored.definition,
-                                                  previous != nullptr ? &previous->shape() : nullptr);
-  Table::Tablets tablets;
-  for (const PartitionDefinition& partition : stored.definition.partitions) {
-    const auto folder = std::make_shared<Folder>(core->folder, FolderName(partition.id));
-    for (const Id id : partition.tablets) {
-      std::shared_ptr<const TabletState> tablet = previous != nullptr ? previous->FindTablet(id) : nullptr;
-      if (!tablet) {
-        tablet = std::make_shared<TabletState>(std::make_shared<Tablet>(folder, id),
-                                               stored.versions.at(tablets.size()), shape->layout);
-      } else if (tablet->layout() != shape->layout) {
-        CHECK(tablet->memory().size() == 0);
-        tablet = tablet->WithoutWrites(shape->layout);
-      }
-      tablets.push_back(std::move(tablet));
-    }
-  }
-  return std::make_shared<const Table>(std::move(core), std::move(shape), std::move(tablets), time);
-}
-
-StoredTable ToStored(const Table& table) {
-  StoredTable stored{.definition = table.definition(), .last_serial = table.core()->last_serial};
-  for (const auto& tablet : table.tablets()) stored.versions.push_back(tablet->version_ref());
-  return stored;
-}
-
 Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<const Publication> published) {
   Change& change = record.change;
-  const bool ends_load = std::holds_alternative<record::PublishLoad>(change) ||
-                         std::holds_alternative<record::AbortLoad>(change);
+  const bool ends_load = IsOneOf<record::PublishLoad, record::AbortLoad>(change);
   if (ends_load != pending_.has_value() || !(is_started() || std::holds_alternative<record::Start>(change))) {
     return FailOutOfOrder();
   }
   time_ = record.time;
-  has_changed_ = !std::holds_alternative<record::Start>(change);
+  has_changed_ = !IsOneOf<record::Start>(change);
+  if (!IsOneOf<record::Start, record::ReserveIds, record::Tick, record::SetLineage>(change)) change_time_ = time_;
   Effects effects;
   const Overloaded apply{
       [&](record::Start& start) { return Restore(std::move(start)); },
       [&](record::ReserveIds& reserve) -> Status {
-        id_limit_ = reserve.limit;
+        id_limit_ = std::max(id_limit_, reserve.limit);
         return {};
       },
       [&](record::CreateDatabase& create) -> Status {
-        snapshot_.databases[create.name] = {create.id,
-                                            std::make_shared<Folder>(root_, DatabaseFolderName(create.id))};
+        snapshot_.databases[create.name] = {.id = create.id, .volume = create.volume};
         return {};
       },
-      [&](record::DropDatabase& drop) -> Status {
-        effects.dropped.push_back(TRY(FindDatabase(drop.name))->folder);
-        snapshot_.databases.erase(drop.name);
-        return {};
-      },
+      [&](record::DropDatabase& drop) { return DropDatabase(drop, effects); },
       [&](record::PutTable& put) { return Put(put, effects); },
-      [&](record::DropTable& drop) -> Status {
-        effects.dropped.push_back(TRY(snapshot_.FindTable(drop.database, drop.table))->folder());
-        TRY(FindDatabase(drop.database))->tables.erase(drop.table);
-        return {};
-      },
+      [&](record::DropTable& drop) { return DropTable(drop, effects); },
       [&](record::CommitLoad& commit) { return Commit(std::move(commit), index); },
       [&](record::PublishLoad& publish) { return PublishLoad(publish, published); },
       [&](record::AbortLoad& /*abort*/) -> Status {
@@ -126,40 +77,33 @@ Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<con
         return {};
       },
       [](record::Tick& /*tick*/) { return Status(); },
+      [&](record::AddVolume& add) { return AddVolume(add); },
+      [&](record::AlterVolume& alter) { return PutVolume(alter.volume); },
+      [&](record::DropVolume& drop) -> Status {
+        lineages_.erase(TRY(snapshot_.FindVolume(drop.name))->id);
+        snapshot_.volumes.erase(drop.name);
+        return {};
+      },
+      [&](record::SetDefaultVolume& set) -> Status {
+        snapshot_.default_volume = set.name;
+        return {};
+      },
+      [&](record::SetLineage& set) -> Status {
+        lineages_[set.volume] = std::move(set.lineage);
+        return {};
+      },
+      [&](record::Recover& recover) { return Recover(recover); },
+      [&](record::Purge& purge) -> Status {
+        Purge([&, position = uint64_t{0}](const Dropped& /*dropped*/) mutable { return position++ < purge.count; }, effects);
+        return {};
+      },
   };
   TRY(std::visit(apply, change));
   return effects;
 }
 
-Status State::Restore(record::Start start) {
-  const std::vector<record::CarriedWrites> carried = std::exchange(start.carried, {});
-  start_ = std::move(start);
-  // A live log starts afresh from a checkpoint of this very state.
-  if (is_started()) return {};
-  auto root = std::make_shared<Folder>(volume_, start_.cluster + "/");
-  const Checkpoint checkpoint =
-      start_.checkpoint == 0
-          ? NewDatabaseCheckpoint()
-          : TRY(root->ReadSealed<Checkpoint>(CheckpointName(start_.checkpoint), start_.checksum));
-  id_limit_ = checkpoint.id_limit;
-  for (const StoredDatabase& stored : checkpoint.databases) {
-    DatabaseEntry& database = snapshot_.databases[stored.name];
-    database = {stored.id, std::make_shared<Folder>(root, DatabaseFolderName(stored.id))};
-    for (const StoredTable& table : stored.tables) {
-      database.tables[table.definition.name] = MakeTable(stored.name, database.folder, table, nullptr, time_);
-    }
-    for (const ViewDefinition& view : stored.views) {
-      database.views[view.name] = std::make_shared<const ViewDefinition>(view);
-    }
-  }
-  root_ = std::move(root);
-  for (const record::CarriedWrites& writes : carried) {
-    const std::shared_ptr<const Table> table = TRY(snapshot_.FindTable(writes.database, writes.table));
-    for (const record::CarriedCommit& commit : writes.commits) {
-      TRY(AddCommit(*table, writes.tablet, commit.time, std::string(commit.outcomes)));
-    }
-  }
-  return {};
+std::shared_ptr<Folder> State::FolderFor(const TableDefinition& table) const {
+  return std::make_shared<Folder>(volumes_[table.volume], root_->NameOf(DatabaseFolderName(table.database_id) + FolderName(table.id)));
 }
 
 Result<DatabaseEntry*> State::FindDatabase(std::string_view name) {
@@ -171,12 +115,12 @@ Result<DatabaseEntry*> State::FindDatabase(std::string_view name) {
 Status State::Put(const record::PutTable& put, Effects& effects) {
   DatabaseEntry* database = TRY(FindDatabase(put.database));
   std::shared_ptr<const Table>& table = database->tables[put.table.definition.name];
-  const std::shared_ptr<const Table> previous =
-      std::exchange(table, MakeTable(put.database, database->folder, put.table, table.get(), time_));
-  if (!previous) return {};
-  for (const auto& state : previous->tablets()) {
-    if (!table->FindTablet(state->tablet()->id())) effects.dropped.push_back(state->tablet()->folder());
+  if (!table) {
+    table = MakeTable(put.database, FolderFor(put.table.definition), put.table, time_);
+    return {};
   }
+  const std::shared_ptr<const Table> previous = std::exchange(table, RemakeTable(*table, put.table, time_));
+  DropPartitions(*previous, *table, put.is_recoverable, effects);
   return {};
 }
 
@@ -189,7 +133,7 @@ Status State::Rename(const record::RenameTable& rename) {
     StoredTable stored = ToStored(table);
     stored.definition.name = name;
     if (stored.definition.partition_columns.empty()) stored.definition.partitions.front().name = name;
-    database->tables[name] = MakeTable(rename.database, database->folder, stored, &table, time_);
+    database->tables[name] = RemakeTable(table, stored, time_);
   };
   put(*renamed.mapped(), rename.new_name);
   if (displaced) put(*displaced.mapped(), rename.table);
@@ -206,8 +150,7 @@ Status State::Write(record::Write write, Effects& effects) {
 }
 
 Status State::Commit(record::CommitLoad commit, LogIndex index) {
-  auto table = commit.new_table ? MakeTable(commit.database, TRY(FindDatabase(commit.database))->folder,
-                                            *commit.new_table, nullptr, time_)
+  auto table = commit.new_table ? MakeTable(commit.database, FolderFor(commit.new_table->definition), *commit.new_table, time_)
                                 : TRY(snapshot_.FindTable(commit.database, commit.table));
   RaiseTo(table->core()->last_serial, commit.last_serial);
   pending_ = PendingLoad{std::move(commit), time_, index, std::move(table)};
@@ -238,32 +181,6 @@ Status State::Publish(const Table& table, std::span<const record::PublishedTable
   TRY(FindDatabase(table.core()->database))->tables[table.definition().name] =
       table.With(std::move(tablets), time_);
   return {};
-}
-
-Checkpoint State::ToCheckpoint() const {
-  CHECK(!pending_);
-  Checkpoint checkpoint{time_, id_limit_};
-  for (const auto& [name, database] : snapshot_.databases) {
-    StoredDatabase& stored = checkpoint.databases.emplace_back(database.id, name);
-    for (const auto& [table_name, table] : database.tables) stored.tables.push_back(ToStored(*table));
-    for (const auto& [view_name, view] : database.views) stored.views.push_back(*view);
-  }
-  return checkpoint;
-}
-
-std::vector<record::CarriedWrites> State::UnflushedWrites() const {
-  std::vector<record::CarriedWrites> carried;
-  for (const auto& table : snapshot_.AllTables()) {
-    for (const auto& state : table->tablets()) {
-      if (state->memory().size() == 0) continue;
-      auto& writes =
-          carried.emplace_back(table->core()->database, table->definition().name, state->tablet()->id());
-      for (const MemoryRowset::Commit& commit : state->memory().commits()) {
-        writes.commits.emplace_back(commit.time, *commit.outcomes);
-      }
-    }
-  }
-  return carried;
 }
 
 }  // namespace lechwe

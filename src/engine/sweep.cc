@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/parallel.h"
 #include "lake/object_names.h"
 #include "tablet/tablet_state.h"
 
@@ -11,11 +12,11 @@ namespace {
 // What may stay, by full name.
 class Inventory {
  public:
-  void AddFolder(const Folder& folder) { folders_.insert(folder.name()); }
+  
   void AddObject(std::string name) { objects_.insert(std::move(name)); }
 
   void AddTable(const Table& table) {
-    AddFolder(*table.folder());
+    tables_.insert(table.folder()->name());
     for (const auto& state : table.tablets()) {
       const Folder& folder = *state->tablet()->folder();
       partitions_.insert(folder.name());
@@ -28,15 +29,15 @@ class Inventory {
     }
   }
 
-  // What to delete so that `name`, which lies in a known folder `depth` bytes long, is gone: the outermost
-  // folder on its path that is not known, or itself. Empty if it may stay.
+  // What to delete so that `name`, which lies in a known folder `depth` bytes long, is gone: the folder of its table or partition if that is not known, or itself. Never a database's, which may get new tables. Empty if it may stay.
   std::string_view LeftoverOf(std::string_view name, size_t depth) const {
     if (objects_.contains(name)) return {};
-    for (size_t slash = name.find('/', depth); slash != std::string_view::npos;
+    if (name.ends_with(kCheckpointSuffix)) return name;
+    for (size_t slash = name.find('/', name.find('/', depth) + 1); slash != std::string_view::npos;
          slash = name.find('/', slash + 1)) {
       const std::string_view folder = name.substr(0, slash + 1);
       if (partitions_.contains(folder)) return unreadable_.contains(folder) ? std::string_view() : name;
-      if (!folders_.contains(folder)) return name.ends_with(kCheckpointSuffix) ? name : folder;
+      if (!tables_.contains(folder)) return folder;
     }
     return name;
   }
@@ -44,24 +45,38 @@ class Inventory {
  private:
   using Names = std::set<std::string, std::less<>>;
   Names objects_;
-  Names folders_;
+  Names tables_;
   Names partitions_;
   Names unreadable_;
 };
 
+std::vector<std::shared_ptr<const Table>> TablesIn(const Snapshot& snapshot, Id volume) {
+  std::vector<std::shared_ptr<const Table>> tables = snapshot.AllTables();
+  tables.append_range(snapshot.DroppedTables());
+  std::erase_if(tables, [volume](const auto& table) { return table->definition().volume != volume; });
+  return tables;
+}
+
 }  // namespace
 
-Result<std::vector<ObjectInfo>> FindLeftovers(const State& state) {
+void ReadVersions(const Environment& environment, const Snapshot& snapshot, Id volume) {
+  Table::Tablets tablets;
+  for (const auto& table : TablesIn(snapshot, volume)) tablets.append_range(table->tablets());
+  std::ignore = RunInParallel(environment.executor, tablets.size(), [&](size_t i) {
+    std::ignore = tablets[i]->version();
+    return Status();
+  });
+}
+
+Result<std::vector<ObjectInfo>> FindLeftovers(const Environment& environment, const State& state, Id volume) {
   const Folder& root = state.root();
   Inventory inventory;
   inventory.AddObject(root.NameOf(CheckpointName(state.start().checkpoint)));
-  for (const auto& [name, database] : state.snapshot().databases) {
-    inventory.AddFolder(*database.folder);
-    for (const auto& [table_name, table] : database.tables) inventory.AddTable(*table);
-  }
+  ReadVersions(environment, state.snapshot(), volume);
+  for (const auto& table : TablesIn(state.snapshot(), volume)) inventory.AddTable(*table);
 
   std::vector<ObjectInfo> leftovers;
-  for (const ObjectInfo& object : TRY(root.volume().store.List(root.name()))) {
+  for (const ObjectInfo& object : TRY(state.volumes()[volume].store.List(root.name()))) {
     const std::string_view leftover = inventory.LeftoverOf(object.name, root.name().size());
     // Files that somebody else put there, such as copies, are not ours to delete.
     if (leftover.empty() || !IsLayoutName(object.name.substr(root.name().size()))) continue;

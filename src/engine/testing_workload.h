@@ -28,6 +28,16 @@ class Workload {
     options_.compacts_by_itself = !OneIn(3);
   }
 
+  // Call it before Open.
+  void UseBucket(BucketOpener opener, std::string location) {
+    options_.open_bucket = std::move(opener);
+    options_.volume = std::move(location);
+    options_.forces_takeover = true;
+    options_.disk_cache_bytes = OneIn(2) ? 0 : 1 << 24;
+  }
+
+  const DatabaseOptions& options() const { return options_; }
+  const TableModel& model() const { return model_; }
   bool has_table() const { return database_ && database_->PinTable(kDefaultDatabase, "t"); }
   Database& database() { return *database_; }
   // What has been done, for a failure's message.
@@ -304,7 +314,7 @@ class Workload {
 
   Status Pin() {
     std::unique_ptr<Database> reader;
-    if (OneIn(2)) reader = TRY(Database::Open(machine_.get(), "db", {.read_only = true, .cache_bytes = 0}));
+    if (OneIn(2)) reader = TRY(Database::Open(machine_.get(), "db", {.read_only = true, .cache_bytes = 0, .open_bucket = options_.open_bucket}));
     Tell(reader ? "open a reader" : "pin");
     const std::shared_ptr<const Table> table =
         TRY((reader ? reader : database_)->PinTable(kDefaultDatabase, "t"));

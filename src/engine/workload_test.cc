@@ -1,5 +1,6 @@
 #include "engine/check.h"
 #include "engine/testing_workload.h"
+#include "store/simulated_bucket.h"
 
 namespace lechwe {
 namespace {
@@ -23,9 +24,19 @@ class WorkloadTest : public testing::Test {
     workload.Unpin();
     Must(workload.Restart(/*closes=*/true));
     Must(workload.database().Vacuum());
-    const CheckReport report = Must(CheckDirectory(machine.get(), "db"));
+    if (!workload.options().volume.empty()) {
+      machine.clock().Advance(kMicrosPerHour);
+      Must(workload.database().Vacuum());
+      machine.clock().Advance(kMicrosPerHour);
+      Must(workload.database().Vacuum());
+    }
+    const CheckReport report = Must(CheckDirectory(machine.get(), "db", workload.options().open_bucket));
     EXPECT_THAT(report.faults, testing::IsEmpty());
-    for (const ObjectInfo& object : report.unreferenced) ADD_FAILURE() << object.name << " was left behind";
+    for (const ObjectInfo& object : report.unreferenced) {
+      // A bucket keeps the metadata of a failed publish until its tablet has a later version.
+      if (object.name.starts_with("s3://") && object.name.ends_with(".meta")) continue;
+      ADD_FAILURE() << object.name << " was left behind";
+    }
   }
 
   static void Run(uint64_t seed, int span, int steps) {
@@ -56,6 +67,47 @@ TEST_F(WorkloadTest, FewKeysAgreeWithTheModel) {
 TEST_F(WorkloadTest, ManyKeysAgreeWithTheModel) {
   const int span = FirstSeed() == 0 ? 500 : 10'000;
   for (uint64_t seed = 8; seed < 12 && !HasFailure(); ++seed) Run(FirstSeed() + seed, span, 30);
+}
+
+// The directory is lost now and then, just after the bucket has been brought up to date.
+TEST_F(WorkloadTest, ABucketThatFailsStallsAndLosesRepliesAgreesWithTheModel) {
+  for (uint64_t seed = FirstSeed(); seed < FirstSeed() + 12 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(std::format("seed {}", seed));
+    SimulatedEnvironment machine(seed);
+    SimulatedCloud cloud;
+    Rng rng(seed);
+    bool is_faulty = false;
+    Workload workload(machine, seed, 12);
+    workload.UseBucket(cloud.Opener([&](SimulatedCloud::Request /*request*/, const std::string& /*name*/) {
+      if (rng() % 20 == 0) cloud.DeliverStalled();
+      return is_faulty && rng() % 12 == 0 ? static_cast<SimulatedCloud::Fate>(1 + (rng() % 4)) : SimulatedCloud::Fate::kServed;
+    }), "s3://bucket/db");
+    Tracing(workload, [&] {
+      Must(workload.Open());
+      for (int step = 1; step <= 120 && !HasFailure(); ++step) {
+        is_faulty = true;
+        const Status stepped = workload.Step();
+        is_faulty = false;
+        ASSERT_TRUE(stepped || stepped.error().kind == ErrorKind::kIo) << stepped.error().message;
+        if (!workload.has_table()) Must(workload.Open());
+        if (step % 10 == 0) {
+          Must(workload.database().SyncBuckets());
+          const auto reader = Must(Database::OpenBucket(machine.get(), workload.options()));
+          ASSERT_TRUE(Must(SortedRows(*reader, "t")) == workload.model().SortedRows());
+        }
+        if (step % 20 == 0) {
+          workload.Stop(/*loses_power=*/true);
+          if (step % 40 == 0) Must(machine.disk().RemoveTree("db"));
+          Must(workload.Open());
+        }
+        workload.Verify();
+      }
+      cloud.DeliverStalled();
+      workload.Stop(/*loses_power=*/false);
+      Must(workload.Open());
+      if (!HasFailure()) ExpectSoundAndTidy(machine, workload);
+    });
+  }
 }
 
 enum class Fault : uint8_t { kPowerCut, kOneError, kFullDisk };

@@ -1,4 +1,4 @@
-"""Random changes leave the rows that DuckDB's do, now and in the past. LECHWE_SEEDS=100 tries more of them."""
+"""Random changes leave the rows that DuckDB's do, now and in the past. LECHWE_SEEDS=100 tries more."""
 
 import os
 import random
@@ -21,7 +21,8 @@ PROBES = [
     "SELECT count(*) FROM @",
     "SELECT min(k), max(k), min(a), max(a), min(b), max(b) FROM @",
     "SELECT min(s), max(s), count(a), count(s) FROM @",
-    "SELECT count(*), sum(k), sum(a), sum(b), sum(length(s)), sum(k % 97 * a) FROM @ WHERE b >= 0 OR a IS NULL",
+    "SELECT count(*), sum(k), sum(a), sum(b), sum(length(s)), sum(k % 97 * a) FROM @ "
+    "WHERE b >= 0 OR a IS NULL",
     "SELECT * FROM @ WHERE k < 40 OR k % 1009 = 0",
 ]
 # Each key comes twice, with one value.
@@ -45,7 +46,8 @@ class Changes:
         count, step = dice.choice([1, 1, 5, 300, 12_000]), dice.choice([1, 3])
         return (
             f"SELECT {dice.randrange(30)} + i * {step} AS k, nullif(i % 11 + {dice.randint(-9, 9)}, 3) AS a, "
-            f"i * {dice.randint(-5, 5)} AS b, concat('s', i % {dice.randint(1, 99)}) AS s FROM range({count}) r(i)"
+            f"i * {dice.randint(-5, 5)} AS b, concat('s', i % {dice.randint(1, 99)}) AS s "
+            f"FROM range({count}) r(i)"
         )
 
     def condition(self):

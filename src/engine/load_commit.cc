@@ -207,7 +207,7 @@ class FileCommit {
     }
     const size_t first = objects_.size();
     objects_.resize(first + logs_.size());
-    TRY(RunInParallel(journal_.environment().executor, logs_.size(), [&](size_t i) -> Status {
+    TRY(RunInParallel(ExecutorFor(journal_.environment(), table.definition().volume), logs_.size(), [&](size_t i) -> Status {
       const Tablet& tablet = *table.tablets()[commit.tablets[i].number]->tablet();
       const Buffer sealed = Seal(logs_.at(tablet.id()));
       commit.tablets[i].log_checksum = ChecksumOfSealed(sealed.view());

@@ -43,7 +43,7 @@ Result<TableToRecord> GiveTablets(Journal& journal, Journal::Turn& turn,
       versions.emplace_back();
     }
   }
-  TRY(RunInParallel(journal.environment().executor, made.size(), [&](size_t i) -> Status {
+  TRY(RunInParallel(ExecutorFor(journal.environment(), table.stored.definition.volume), made.size(), [&](size_t i) -> Status {
     versions[made[i].first] = TRY(made[i].second.Create());
     return {};
   }));

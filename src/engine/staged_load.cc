@@ -3,18 +3,23 @@
 #include <atomic>
 
 #include "base/parallel.h"
+#include "engine/volumes.h"
 #include "lake/object_names.h"
 #include "tablet/add_load.h"
+#include "tablet/opening.h"
 
 namespace lechwe {
 
 Result<StagedLoad> StagedLoad::Prepare(const Environment& environment, const Table& table,
                                        const record::CommitLoad& commit, Timestamp horizon) {
-  StagedLoad staged(environment.executor);
+  StagedLoad staged(ExecutorFor(environment, table.definition().volume));
+  Table::Tablets bases;
+  for (const record::LoadedTablet& loaded : commit.tablets) bases.push_back(table.tablets().at(loaded.number));
+  TRY(OpenTogether(bases, Opening::kVersions));
   staged.versions_.resize(commit.tablets.size());
   std::atomic<uint64_t> replaced = 0;
   const auto prepare = [&](size_t i) -> Status {
-    const std::shared_ptr<const TabletState>& base = table.tablets().at(commit.tablets[i].number);
+    const std::shared_ptr<const TabletState>& base = bases[i];
     const std::shared_ptr<Folder>& folder = base->tablet()->folder();
     const std::string name = TransactionLogName(base->tablet()->id(), commit.transaction);
     const auto log = TRY(folder->ReadSealed<TransactionLog>(name, commit.tablets[i].log_checksum));

@@ -62,7 +62,7 @@ std::vector<std::shared_ptr<const Table>> TablesIn(const Snapshot& snapshot, Id 
 void ReadVersions(const Environment& environment, const Snapshot& snapshot, Id volume) {
   Table::Tablets tablets;
   for (const auto& table : TablesIn(snapshot, volume)) tablets.append_range(table->tablets());
-  std::ignore = RunInParallel(environment.executor, tablets.size(), [&](size_t i) {
+  std::ignore = RunInParallel(ExecutorFor(environment, volume), tablets.size(), [&](size_t i) {
     std::ignore = tablets[i]->version();
     return Status();
   });

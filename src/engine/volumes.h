@@ -19,6 +19,11 @@ struct BucketVolume {
   Volume volume;
 };
 
+// For a task on each of some tablets that writes little. In a bucket they mostly wait, so many run at once.
+inline Executor& ExecutorFor(const Environment& environment, Id volume) {
+  return volume == kLocalVolume ? environment.executor : environment.executor.ForWaiting();
+}
+
 // The stores of an open database, their caches, and their secrets. A volume stays open once it has been, since
 // readers may outlast its drop. Thread-safe.
 class Volumes {

@@ -46,9 +46,9 @@ class FileLock {
 
 enum class OpenMode : uint8_t {
   kRead,
-  kAppend,     // To a file that exists.
-  kOverwrite,  // A file that exists, with WriteAt and never Append.
-  kCreate,     // A new file, for appending. kAlreadyExists if the name is taken.
+  kAppend,         // To a file that exists.
+  kOverwrite,      // A file that exists, with WriteAt and never Append.
+  kCreate,         // A new file, for appending. kAlreadyExists if the name is taken.
   kCreatePrivate,  // The same, which only its owner can read.
 };
 

@@ -187,7 +187,8 @@ class PosixDisk final : public Disk {
     if (mode == OpenMode::kRead) return PosixFile::Open(path, O_RDONLY);
     if (mode == OpenMode::kOverwrite) return PosixFile::Open(path, O_RDWR);
     if (mode == OpenMode::kAppend) return PosixFile::Open(path, O_RDWR | O_APPEND);
-    return PosixFile::Open(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL, mode == OpenMode::kCreate ? 0666 : 0600);
+    return PosixFile::Open(path, O_RDWR | O_APPEND | O_CREAT | O_EXCL,
+                           mode == OpenMode::kCreate ? 0666 : 0600);
   }
 
   Status Rename(const Path& from, const Path& to) override {

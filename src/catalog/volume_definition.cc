@@ -34,13 +34,15 @@ Status CheckProperty(const std::string& name, std::string_view value) {
     return Fail(ErrorKind::kInvalid, "The property '{}' takes a whole number of seconds", name);
   }
   if (IsBucketSetting(name)) return {};
-  return Fail(ErrorKind::kUnsupported, "The property {} is not supported for a storage volume", QuoteForMessage(name));
+  return Fail(ErrorKind::kUnsupported, "The property {} is not supported for a storage volume",
+              QuoteForMessage(name));
 }
 
 }  // namespace
 
 bool IsSecretProperty(std::string_view name) {
-  constexpr std::array kSecrets = {"aws.s3.access_key", "aws.s3.secret_key", "aws.s3.session_token", "aws.s3.external_id"};
+  constexpr std::array kSecrets = {"aws.s3.access_key", "aws.s3.secret_key", "aws.s3.session_token",
+                                   "aws.s3.external_id"};
   return std::ranges::contains(kSecrets, name);
 }
 
@@ -59,7 +61,8 @@ bool IsEnabled(const VolumeDefinition& volume) {
 
 int64_t GraceMicros(const VolumeDefinition& volume) {
   const auto found = volume.properties.find(kGrace);
-  return found == volume.properties.end() ? kDefaultGraceMicros : Seconds(found->second).value_or(0) * kMicrosPerSecond;
+  return found == volume.properties.end() ? kDefaultGraceMicros
+                                          : Seconds(found->second).value_or(0) * kMicrosPerSecond;
 }
 
 }  // namespace lechwe

@@ -26,7 +26,9 @@ struct VolumeDefinition {
   // case. In a snapshot, and wherever it is stored, the value of a secret is kHiddenSecret.
   std::map<std::string, std::string> properties;
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.name, self.location, self.comment, self.properties); }
+  auto Fields(this auto& self) {
+    return std::tie(self.id, self.name, self.location, self.comment, self.properties);
+  }
 };
 
 inline constexpr std::string_view kHiddenSecret = "******";

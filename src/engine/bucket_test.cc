@@ -27,12 +27,16 @@ class BucketTest : public testing::Test {
     };
     return {.open_bucket = cloud_.Opener(faults), .volume = kLocation, .forces_takeover = forces};
   }
-  Result<std::unique_ptr<Database>> Open(const Path& directory, bool forces = false) { return Database::Open(machine_.get(), directory, Options(forces)); }
+  Result<std::unique_ptr<Database>> Open(const Path& directory, bool forces = false) {
+    return Database::Open(machine_.get(), directory, Options(forces));
+  }
 
   static Status Put(Database& database, int id, std::string note, std::string_view table = "t") {
     return Discarding(WriteRows(database, table, Operation::kUpsert, {Note(id, std::move(note))}));
   }
-  std::vector<Row> InBucket(std::string_view table = "t") { return Must(SortedRows(*Must(Database::OpenBucket(machine_.get(), Options())), table)); }
+  std::vector<Row> InBucket(std::string_view table = "t") {
+    return Must(SortedRows(*Must(Database::OpenBucket(machine_.get(), Options())), table));
+  }
 
   void Wait(Database& database, int64_t micros) {
     machine_.clock().Advance(micros);
@@ -52,7 +56,9 @@ class BucketTest : public testing::Test {
     }
   }
 
-  void ExpectSound() { EXPECT_THAT(Must(CheckBucket(machine_.get(), kLocation, cloud_.Opener())).faults, IsEmpty()); }
+  void ExpectSound() {
+    EXPECT_THAT(Must(CheckBucket(machine_.get(), kLocation, cloud_.Opener())).faults, IsEmpty());
+  }
 
   SimulatedEnvironment machine_{1};
   SimulatedCloud cloud_;
@@ -91,7 +97,8 @@ TEST_F(BucketTest, AReaderKeepsItsCutThroughTheGrace) {
   writer_.reset();
   writer_ = Must(Open("a"));
   Wait(*writer_, 2 * kMicrosPerMinute);
-  EXPECT_THAT(cloud_.Objects(), testing::UnorderedElementsAre(testing::Key(foreign), testing::Key("s3://bucket/db/lechwe.head")));
+  EXPECT_THAT(cloud_.Objects(), testing::UnorderedElementsAre(testing::Key(foreign),
+                                                              testing::Key("s3://bucket/db/lechwe.head")));
 }
 
 TEST_F(BucketTest, ANewDirectoryTakesOverAtOnceOnlyAfterAClose) {
@@ -106,7 +113,8 @@ TEST_F(BucketTest, ANewDirectoryTakesOverAtOnceOnlyAfterAClose) {
   EXPECT_THAT(Open("a"), FailsWith(ErrorKind::kInvalid, "taken it over"));
 }
 
-// The old writer sleeps just before each of its requests in turn, while another takes over, writes and vacuums.
+// The old writer sleeps just before each of its requests in turn, while another takes over, writes and
+// vacuums.
 TEST_F(BucketTest, AWriterThatWakesAfterATakeoverHarmsNothing) {
   Must(writer_->Close());
   for (int point = 0, seen = 0; seen >= point && !HasFailure(); ++point) {
@@ -188,7 +196,8 @@ TEST_F(BucketTest, ATableCanWaitForTheBucket) {
 }
 
 TEST_F(BucketTest, AnotherVolumeHoldsOnlyItsOwnTablesAndComesBackAfterATakeover) {
-  const VolumeDefinition volume{.name = "v", .location = "s3://other/db/", .properties = {{"aws.s3.secret_key", "hush-hush"}}};
+  const VolumeDefinition volume{
+      .name = "v", .location = "s3://other/db/", .properties = {{"aws.s3.secret_key", "hush-hush"}}};
   Must(writer_->CreateVolume(volume));
   TableDefinition table = NotesTable("u");
   table.properties["storage_volume"] = "v";
@@ -197,10 +206,12 @@ TEST_F(BucketTest, AnotherVolumeHoldsOnlyItsOwnTablesAndComesBackAfterATakeover)
   EXPECT_THAT(writer_->DropVolume("v"), FailsWith(ErrorKind::kInvalid, "default.u"));
   Must(writer_->Close());
   for (const auto& [name, bytes] : cloud_.Objects()) {
-    EXPECT_FALSE(bytes.contains("hush-hush") || (name.starts_with(kLocation) && bytes.contains("private"))) << name;
+    EXPECT_FALSE(bytes.contains("hush-hush") || (name.starts_with(kLocation) && bytes.contains("private")))
+        << name;
   }
   for (const Path& file : FilesUnder(machine_.disk(), "a")) {
-    EXPECT_EQ(Must(machine_.disk().ReadFile(file)).view().contains("hush-hush"), file == "a/credentials") << file;
+    EXPECT_EQ(Must(machine_.disk().ReadFile(file)).view().contains("hush-hush"), file == "a/credentials")
+        << file;
   }
 
   const auto heir = Must(Open("b"));
@@ -209,17 +220,21 @@ TEST_F(BucketTest, AnotherVolumeHoldsOnlyItsOwnTablesAndComesBackAfterATakeover)
   EXPECT_TRUE(Must(SortedRows(*heir, "u")) == std::vector{Note(1, "private")});
   Must(heir->DropTable(kDefaultDatabase, "u", Dropping::kForGood));
   Must(heir->DropVolume("v"));
-  EXPECT_EQ(std::ranges::count_if(cloud_.Objects(), [](const auto& object) { return object.first.starts_with("s3://other"); }), 1);
+  EXPECT_EQ(std::ranges::count_if(cloud_.Objects(),
+                                  [](const auto& object) { return object.first.starts_with("s3://other"); }),
+            1);
 
   const auto stranger = Must(Database::Open(machine_.get(), "c", {.open_bucket = cloud_.Opener()}));
-  EXPECT_THAT(stranger->CreateVolume({.name = "w", .location = kLocation}), FailsWith(ErrorKind::kInvalid, "another database"));
+  EXPECT_THAT(stranger->CreateVolume({.name = "w", .location = kLocation}),
+              FailsWith(ErrorKind::kInvalid, "another database"));
   Must(stranger->CreateVolume(volume));
 }
 
 TEST_F(BucketTest, AStoreThatIgnoresConditionsIsRefused) {
   cloud_.IgnoreConditions();
   const auto objects = cloud_.Objects();
-  EXPECT_THAT(writer_->CreateVolume({.name = "v", .location = "s3://lax/db"}), FailsWith(ErrorKind::kUnsupported, "If-None-Match"));
+  EXPECT_THAT(writer_->CreateVolume({.name = "v", .location = "s3://lax/db"}),
+              FailsWith(ErrorKind::kUnsupported, "If-None-Match"));
   EXPECT_EQ(cloud_.Objects(), objects);
 }
 
@@ -244,12 +259,14 @@ TEST_F(BucketTest, WhatIsDroppedComesBackForADayAndThenLeavesNothing) {
   writer_.reset();
   writer_ = Must(Open("b"));
   EXPECT_TRUE(Must(SortedRows(*writer_, "t")) == rows);
-  EXPECT_THAT(writer_->RecoverPartition(kDefaultDatabase, "t", "low"), FailsWith(ErrorKind::kNotFound, "can be recovered"));
+  EXPECT_THAT(writer_->RecoverPartition(kDefaultDatabase, "t", "low"),
+              FailsWith(ErrorKind::kNotFound, "can be recovered"));
 
   Must(writer_->AlterTable(kDefaultDatabase, "t", drop_low));
   Must(writer_->DropTable(kDefaultDatabase, "t"));
   Wait(*writer_, kMicrosPerDay + kMicrosPerSecond);
-  EXPECT_THAT(writer_->RecoverTable(kDefaultDatabase, "t"), FailsWith(ErrorKind::kNotFound, "can be recovered"));
+  EXPECT_THAT(writer_->RecoverTable(kDefaultDatabase, "t"),
+              FailsWith(ErrorKind::kNotFound, "can be recovered"));
   Rest(*writer_);
   EXPECT_EQ(cloud_.Objects().size(), 1);
   EXPECT_THAT(Must(writer_->Usage()), IsEmpty());

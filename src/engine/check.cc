@@ -152,7 +152,8 @@ Result<CheckReport> Check(const Environment& environment, const State& state) {
   // Ids are the database's, so no two volumes have a name in common.
   Sizes sizes;
   for (const Id volume : volumes) {
-    for (ObjectInfo& object : TRY(state.volumes()[volume].store.List(state.root().name()))) sizes[std::move(object.name)] = object.size;
+    for (ObjectInfo& object : TRY(state.volumes()[volume].store.List(state.root().name())))
+      sizes[std::move(object.name)] = object.size;
   }
 
   const std::optional<PendingLoad>& load = state.pending();
@@ -185,25 +186,29 @@ Result<CheckReport> Check(const Environment& environment, const State& state) {
   report.objects = referenced.size();
   for (const std::string& name : referenced) report.bytes += sizes[name];
   for (const Id volume : volumes) {
- for (const auto& [name, size] : TRY(FindLeftovers(environment, state, volume))) {
-    // The sweep knows nothing of a pending load.
-    const auto next = referenced.lower_bound(name);
-    if (next != referenced.end() && next->starts_with(name)) continue;
-    report.unreferenced.emplace_back(state.volumes()[volume].store.Locate(name), size);
-  }
+    for (const auto& [name, size] : TRY(FindLeftovers(environment, state, volume))) {
+      // The sweep knows nothing of a pending load.
+      const auto next = referenced.lower_bound(name);
+      if (next != referenced.end() && next->starts_with(name)) continue;
+      report.unreferenced.emplace_back(state.volumes()[volume].store.Locate(name), size);
+    }
   }
   return report;
 }
 
 }  // namespace
 
-Result<CheckReport> CheckDirectory(const Environment& environment, const Path& directory, const BucketOpener& open_bucket) {
-  const auto journal = TRY(Journal::Open(environment, directory, {.read_only = true, .cache_bytes = 0, .open_bucket = open_bucket}));
+Result<CheckReport> CheckDirectory(const Environment& environment, const Path& directory,
+                                   const BucketOpener& open_bucket) {
+  const auto journal = TRY(Journal::Open(environment, directory,
+                                         {.read_only = true, .cache_bytes = 0, .open_bucket = open_bucket}));
   return Check(environment, journal->fixed_state());
 }
 
-Result<CheckReport> CheckBucket(const Environment& environment, const std::string& location, const BucketOpener& open_bucket) {
-  const auto journal = TRY(Journal::OpenBucket(environment, {.cache_bytes = 0, .open_bucket = open_bucket, .volume = location}));
+Result<CheckReport> CheckBucket(const Environment& environment, const std::string& location,
+                                const BucketOpener& open_bucket) {
+  const auto journal = TRY(
+      Journal::OpenBucket(environment, {.cache_bytes = 0, .open_bucket = open_bucket, .volume = location}));
   return Check(environment, journal->fixed_state());
 }
 

@@ -25,8 +25,10 @@ struct CheckReport {
 // Verifies the log, and every byte of every object that it leads to. Changes nothing, and works beside a
 // writer. An error, rather than a fault, means that there is no database or that its log or checkpoint cannot
 // be read.
-Result<CheckReport> CheckDirectory(const Environment& environment, const std::filesystem::path& directory, const BucketOpener& open_bucket = {});
+Result<CheckReport> CheckDirectory(const Environment& environment, const std::filesystem::path& directory,
+                                   const BucketOpener& open_bucket = {});
 // The same for the latest checkpoint in a bucket.
-Result<CheckReport> CheckBucket(const Environment& environment, const std::string& location, const BucketOpener& open_bucket);
+Result<CheckReport> CheckBucket(const Environment& environment, const std::string& location,
+                                const BucketOpener& open_bucket);
 
 }  // namespace lechwe

@@ -36,7 +36,8 @@ Result<std::unique_ptr<Database>> Database::Open(const Environment& environment,
   return std::unique_ptr<Database>(new Database(std::move(journal), options));
 }
 
-Result<std::unique_ptr<Database>> Database::OpenBucket(const Environment& environment, DatabaseOptions options) {
+Result<std::unique_ptr<Database>> Database::OpenBucket(const Environment& environment,
+                                                       DatabaseOptions options) {
   options.read_only = true;
   return std::unique_ptr<Database>(new Database(TRY(Journal::OpenBucket(environment, options)), options));
 }

@@ -39,7 +39,8 @@ class Database {
                                                 const DatabaseOptions& options = {});
   // Reads the latest checkpoint in `options.volume`: the tables of that bucket, at one time. It needs no
   // directory, and changes nothing.
-  static Result<std::unique_ptr<Database>> OpenBucket(const Environment& environment, DatabaseOptions options);
+  static Result<std::unique_ptr<Database>> OpenBucket(const Environment& environment,
+                                                      DatabaseOptions options);
   ~Database();
 
   // Does a bounded share of the upkeep that is due, and leaves little for the next open to replay. Skipping
@@ -81,7 +82,8 @@ class Database {
   Status CreateDatabase(std::string_view name, std::string_view volume = {});
   Status DropDatabase(std::string_view name, Dropping dropping = Dropping::kRecoverable);
   Status CreateTable(std::string_view database, TableDefinition table);
-  Status DropTable(std::string_view database, std::string_view table, Dropping dropping = Dropping::kRecoverable);
+  Status DropTable(std::string_view database, std::string_view table,
+                   Dropping dropping = Dropping::kRecoverable);
   Status RenameTable(std::string_view database, std::string_view table, std::string_view new_name);
   Status SwapTables(std::string_view database, std::string_view first, std::string_view second);
   // Tables and views share their names.
@@ -91,7 +93,8 @@ class Database {
   // Gives the table the definition that `alter` makes of its present one, if CheckAlteration allows it. No
   // stored row is rewritten. Partitions without an id are made, and those that are left out are dropped.
   Status AlterTable(std::string_view database, std::string_view table,
-                    const std::function<Result<TableDefinition>(TableDefinition)>& alter, Dropping partitions = Dropping::kRecoverable);
+                    const std::function<Result<TableDefinition>(TableDefinition)>& alter,
+                    Dropping partitions = Dropping::kRecoverable);
   // Empties the named partitions, or all if none is named. They start again at version 1.
   Status TruncateTable(std::string_view database, std::string_view table,
                        std::span<const std::string> partitions);

@@ -40,17 +40,22 @@ Status Rename(Journal& journal, std::string_view database, std::string_view tabl
 Status CheckStaysInVolume(const Snapshot& snapshot, const TableDefinition& table) {
   const std::optional<std::string_view> name = TextProperty(table, "storage_volume");
   if (!name || TRY(snapshot.FindVolume(*name))->id == table.volume) return {};
-  return Fail(ErrorKind::kUnsupported, "Moving table '{}' to another storage volume is not supported: copy it with CREATE TABLE AS", table.name);
+  return Fail(ErrorKind::kUnsupported,
+              "Moving table '{}' to another storage volume is not supported: copy it with CREATE TABLE AS",
+              table.name);
 }
 
 // False if the table's definition has changed meanwhile, and nothing was done.
 Result<bool> TryAlter(Journal& journal, const Table& table, TableDefinition next, Dropping dropping) {
-  const size_t kept = next.partitions.size() - std::ranges::count(next.partitions, 0U, &PartitionDefinition::id);
-  const bool is_recoverable = dropping == Dropping::kRecoverable && kept < table.definition().partitions.size();
+  const size_t kept =
+      next.partitions.size() - std::ranges::count(next.partitions, 0U, &PartitionDefinition::id);
+  const bool is_recoverable =
+      dropping == Dropping::kRecoverable && kept < table.definition().partitions.size();
   TableCore& core = *table.core();
   std::unique_lock writing(core.writing, std::defer_lock);
   std::unique_lock publishing(core.publishing, std::defer_lock);
-  // Rows in memory are packed for the old columns, and what is dropped is kept as files. Most are flushed before the writers are stopped.
+  // Rows in memory are packed for the old columns, and what is dropped is kept as files. Most are flushed
+  // before the writers are stopped.
   if (is_recoverable || !IsSameSchema(table.definition().schema, next.schema)) {
     TRY(FlushTable(journal, core));
     writing.lock();
@@ -114,7 +119,8 @@ Status Database::DropView(std::string_view database, std::string_view view) {
 }
 
 Status Database::AlterTable(std::string_view database, std::string_view table,
-                            const std::function<Result<TableDefinition>(TableDefinition)>& alter, Dropping partitions) {
+                            const std::function<Result<TableDefinition>(TableDefinition)>& alter,
+                            Dropping partitions) {
   TRY(journal_->TakeTurn());
   for (bool is_done = false; !is_done;) {
     const std::shared_ptr<const Table> current = TRY(PinTable(database, table));

@@ -27,8 +27,11 @@ Status CheckNamesAreFree(const Snapshot& snapshot, const record::AddVolume& add)
     const auto entry = snapshot.databases.find(database.name);
     for (const StoredTable& table : database.tables) {
       const std::string& name = table.definition.name;
-      if (entry == snapshot.databases.end() || !(entry->second.tables.contains(name) || entry->second.views.contains(name))) continue;
-      return Fail(ErrorKind::kInvalid, "{} holds the table '{}.{}', whose name is taken here: rename what has it",
+      if (entry == snapshot.databases.end() ||
+          !(entry->second.tables.contains(name) || entry->second.views.contains(name)))
+        continue;
+      return Fail(ErrorKind::kInvalid,
+                  "{} holds the table '{}.{}', whose name is taken here: rename what has it",
                   add.volume.definition.location, database.name, name);
     }
   }
@@ -42,14 +45,18 @@ Status CheckIsUnused(const Snapshot& snapshot, const VolumeDefinition& volume) {
   if (volume.name == kBuiltinVolume) return refuse("it is built in");
   if (volume.name == snapshot.default_volume) return refuse("it is the default");
   for (const auto& [name, database] : snapshot.databases) {
-    if (database.volume == volume.name) return refuse(std::format("it is the default of database '{}'", name));
+    if (database.volume == volume.name)
+      return refuse(std::format("it is the default of database '{}'", name));
   }
   for (const auto& table : snapshot.AllTables()) {
-    if (table->definition().volume == volume.id) return refuse(std::format("table '{}' is in it", table->FullName()));
+    if (table->definition().volume == volume.id)
+      return refuse(std::format("table '{}' is in it", table->FullName()));
   }
   for (const auto& table : snapshot.DroppedTables()) {
     if (table->definition().volume != volume.id) continue;
-    return refuse(std::format("table '{}' can still be recovered from it. Wait a day, or recover that and drop it with FORCE", table->FullName()));
+    return refuse(std::format(
+        "table '{}' can still be recovered from it. Wait a day, or recover that and drop it with FORCE",
+        table->FullName()));
   }
   return {};
 }
@@ -66,7 +73,9 @@ Status Database::CreateVolume(VolumeDefinition volume, bool forces_takeover) {
   TRY(ProveBucket(*bucket, journal_->environment().random));
   const FoundHead found = TRY(FoundHead::Read(*bucket));
   if (found.has_database() && found.head->cluster != journal_->cluster()) {
-    return Fail(ErrorKind::kInvalid, "{} holds another database. Choose another prefix, or open a new directory with --volume to take that one over",
+    return Fail(ErrorKind::kInvalid,
+                "{} holds another database. Choose another prefix, or open a new directory with --volume to "
+                "take that one over",
                 volume.location);
   }
   record::AddVolume add = TRY(PlanTakeover(found, std::move(volume), forces_takeover));
@@ -92,7 +101,8 @@ Status Database::AlterVolume(std::string_view name, const std::map<std::string, 
   const std::scoped_lock changing(journal_->volumes_mutex());
   VolumeDefinition volume = *TRY(TRY(journal_->TakeTurn()).snapshot().FindVolume(name));
   if (volume.id == kLocalVolume) {
-    return Fail(ErrorKind::kInvalid, "Storage volume '{}' is the database's directory, and cannot be altered", name);
+    return Fail(ErrorKind::kInvalid, "Storage volume '{}' is the database's directory, and cannot be altered",
+                name);
   }
   if (comment) volume.comment = *comment;
   for (const auto& [key, value] : properties) {
@@ -108,7 +118,9 @@ Status Database::AlterVolume(std::string_view name, const std::map<std::string, 
     TRY(ProveBucket(*bucket, journal_->environment().random));
     const FoundHead found = TRY(FoundHead::Read(*bucket));
     if (!found.IsIn(TRY(journal_->TakeTurn()).state().lineages().at(volume.id))) {
-      return Fail(ErrorKind::kInvalid, "With these settings, {} does not hold what this directory last wrote there", volume.location);
+      return Fail(ErrorKind::kInvalid,
+                  "With these settings, {} does not hold what this directory last wrote there",
+                  volume.location);
     }
   }
   Journal::Turn turn = TRY(journal_->TakeTurn());
@@ -124,7 +136,9 @@ Status Database::DropVolume(std::string_view name) {
   turn.reset();
   const Status released = journal_->heads().Release(volume.id);
   TRY(journal_->volumes().KeepSecrets({.id = volume.id}));
-  if (!released) return FailAt(std::format("Storage volume '{}' was dropped, but its objects are left", name), released.error());
+  if (!released)
+    return FailAt(std::format("Storage volume '{}' was dropped, but its objects are left", name),
+                  released.error());
   return {};
 }
 
@@ -147,7 +161,8 @@ std::vector<VolumeRequests> Database::Requests() const {
   std::vector<VolumeRequests> requests;
   const std::shared_ptr<const Snapshot> snapshot = Pin();
   for (const auto& [name, volume] : snapshot->volumes) {
-    if (volume->id != kLocalVolume) requests.emplace_back(name, journal_->volumes().bucket(volume->id).bucket->counts());
+    if (volume->id != kLocalVolume)
+      requests.emplace_back(name, journal_->volumes().bucket(volume->id).bucket->counts());
   }
   return requests;
 }

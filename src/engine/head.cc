@@ -12,7 +12,8 @@ namespace {
 // Below all the ids that a database gives out.
 constexpr Id kFirstVolumeId = 1;
 
-// A writer that may still be running must not take the same ids as its successor, whose statements would fail.
+// A writer that may still be running must not take the same ids as its successor, whose statements would
+// fail.
 constexpr Id kIdsLeftToDeposedWriter = 1'000'000;
 
 void RenameVolume(StoredDatabase& database, const std::string& old_name, const std::string& name) {
@@ -27,12 +28,15 @@ void RenameVolume(StoredDatabase& database, const std::string& old_name, const s
 Status ProveConditions(Bucket& bucket, const std::string& name) {
   const auto expect_refusal = [&](const Status& outcome, ErrorKind kind, std::string_view header) -> Status {
     if (!outcome) return outcome.error().kind == kind ? Status() : outcome;
-    return Fail(ErrorKind::kUnsupported, "{} ignores {} on writes, so two writers could overwrite each other there", bucket.Locate(""), header);
+    return Fail(ErrorKind::kUnsupported,
+                "{} ignores {} on writes, so two writers could overwrite each other there", bucket.Locate(""),
+                header);
   };
   TRY(expect_refusal(bucket.Create(name, "second"), ErrorKind::kAlreadyExists, "If-None-Match"));
   const std::string tag = TRY(bucket.ReadTagged(name)).tag;
   TRY(bucket.Replace(name, "third", tag));
-  TRY(expect_refusal(bucket.Replace(name, "fourth", tag).transform([](const auto&) {}), ErrorKind::kBusy, "If-Match"));
+  TRY(expect_refusal(bucket.Replace(name, "fourth", tag).transform([](const auto&) {}), ErrorKind::kBusy,
+                     "If-Match"));
   TRY(bucket.List(name.substr(0, name.rfind('/') + 1)));
   return {};
 }
@@ -67,7 +71,8 @@ Result<record::AddVolume> PlanTakeover(const FoundHead& found, VolumeDefinition 
   VolumeDefinition& definition = add.volume.definition;
   if (head.stage == Head::Stage::kOpen && !is_forced) {
     return Fail(ErrorKind::kBusy,
-                "The database in {} was not closed: its writer may still be running, and changes made after {} UTC may be "
+                "The database in {} was not closed: its writer may still be running, and changes made after "
+                "{} UTC may be "
                 "only in that writer's directory. To take it over without them, and stop that writer, give "
                 "--force-takeover (force_takeover in the libraries and in CREATE STORAGE VOLUME)",
                 definition.location, FormatValue({TypeKind::kDateTime}, Int128{MicrosOf(head.tables.time)}));
@@ -76,13 +81,17 @@ Result<record::AddVolume> PlanTakeover(const FoundHead& found, VolumeDefinition 
   add.tables = head.tables;
   add.carried = head.carried;
   if (head.stage == Head::Stage::kOpen) add.tables.id_limit += kIdsLeftToDeposedWriter;
-  for (StoredDatabase& database : add.tables.databases) RenameVolume(database, head.volume.name, definition.name);
+  for (StoredDatabase& database : add.tables.databases)
+    RenameVolume(database, head.volume.name, definition.name);
   for (StoredDrop& drop : add.tables.dropped) RenameVolume(drop.contents, head.volume.name, definition.name);
   return add;
 }
 
-Result<record::Start> PlanStart(const FoundHead& found, std::string location, bool is_forced, Random& random) {
-  VolumeDefinition volume = found.has_database() ? found.head->volume : VolumeDefinition{kFirstVolumeId, std::string(kBuiltinVolume)};
+Result<record::Start> PlanStart(const FoundHead& found, std::string location, bool is_forced,
+                                Random& random) {
+  VolumeDefinition volume = found.has_database()
+                                ? found.head->volume
+                                : VolumeDefinition{kFirstVolumeId, std::string(kBuiltinVolume)};
   volume.location = std::move(location);
   volume.properties.erase("enabled");
   return record::Start{.cluster = found.has_database() ? found.head->cluster : NewUuid(random),

@@ -13,8 +13,8 @@
 
 namespace lechwe {
 
-// The one object of a bucket that changes, and only by compare-and-swap. It is a checkpoint of the bucket's tables
-// and the writer's claim in one, so a writer that has been deposed can commit nothing there.
+// The one object of a bucket that changes, and only by compare-and-swap. It is a checkpoint of the bucket's
+// tables and the writer's claim in one, so a writer that has been deposed can commit nothing there.
 struct Head {
   static constexpr std::string_view kMagic = "LHED";
 
@@ -38,7 +38,8 @@ struct Head {
   std::map<std::string, int64_t> doomed;
 
   auto Fields(this auto& self) {
-    return std::tie(self.cluster, self.epoch, self.writer, self.sequence, self.stage, self.volume, self.tables, self.carried, self.doomed);
+    return std::tie(self.cluster, self.epoch, self.writer, self.sequence, self.stage, self.volume,
+                    self.tables, self.carried, self.doomed);
   }
 };
 
@@ -59,14 +60,15 @@ struct FoundHead {
 // Without a slash at its end.
 std::string NormalLocation(std::string location);
 
-// The record that brings a bucket into a database as `volume`, with what it holds. If it holds a database, the volume
-// gets the id that it had there. Refuses one that was not closed, unless it is forced.
+// The record that brings a bucket into a database as `volume`, with what it holds. If it holds a database,
+// the volume gets the id that it had there. Refuses one that was not closed, unless it is forced.
 Result<record::AddVolume> PlanTakeover(const FoundHead& found, VolumeDefinition volume, bool is_forced);
 
 // The first record of a new database whose default volume is that bucket.
 Result<record::Start> PlanStart(const FoundHead& found, std::string location, bool is_forced, Random& random);
 
-// Writes, reads, lists and deletes an object, and fails unless the store enforces both kinds of conditional write.
+// Writes, reads, lists and deletes an object, and fails unless the store enforces both kinds of conditional
+// write.
 Status ProveBucket(Bucket& bucket, Random& random);
 
 }  // namespace lechwe

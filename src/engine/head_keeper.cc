@@ -17,13 +17,14 @@ constexpr int64_t kHeadPeriodMicros = 55 * kMicrosPerSecond;
 // A condition can fail for a writer that still has the bucket, if an earlier request of its own arrives late.
 constexpr int kAttempts = 3;
 
-// A tablet may yet give its next versions the numbers of failed ones, so their names are not dead until it has
-// passed them.
+// A tablet may yet give its next versions the numbers of failed ones, so their names are not dead until it
+// has passed them.
 std::vector<std::string> SurelyDead(const Snapshot& snapshot, std::set<std::string>& garbage) {
   std::unordered_map<Id, uint64_t> versions;
   for (const auto& tables : {snapshot.AllTables(), snapshot.DroppedTables()}) {
     for (const auto& table : tables) {
-      for (const auto& state : table->tablets()) versions[state->tablet()->id()] = state->version_ref().number;
+      for (const auto& state : table->tablets())
+        versions[state->tablet()->id()] = state->version_ref().number;
     }
   }
   std::vector<std::string> dead;
@@ -40,18 +41,26 @@ std::vector<std::string> SurelyDead(const Snapshot& snapshot, std::set<std::stri
 }  // namespace
 
 HeadKeeper::HeadKeeper(Journal& journal, Id volume)
-    : journal_(journal), id_(volume), bucket_(journal.volumes().bucket(volume)), writer_(journal.environment().random.Next() | 1) {}
+    : journal_(journal),
+      id_(volume),
+      bucket_(journal.volumes().bucket(volume)),
+      writer_(journal.environment().random.Next() | 1) {}
 
 Status HeadKeeper::Read() {
   const FoundHead found = TRY(FoundHead::Read(*bucket_.bucket));
   if (!found.IsIn(lineage_)) {
     const std::string location = bucket_.bucket->Locate("");
-    refusal_ = found.head ? Fail(ErrorKind::kInvalid,
-                                 "{} has changes that this directory lacks (epoch {}): another directory has taken it over, or "
-                                 "this one is a copy. It can no longer be written from here. To carry on from the bucket, open a new directory with --volume",
-                                 location, found.head->epoch)
-                          : Fail(ErrorKind::kCorrupt, "{} is missing: the bucket has been emptied, or is not the one that this database uses",
-                                 bucket_.bucket->Locate(kHeadName));
+    refusal_ =
+        found.head
+            ? Fail(ErrorKind::kInvalid,
+                   "{} has changes that this directory lacks (epoch {}): another directory has taken it "
+                   "over, or "
+                   "this one is a copy. It can no longer be written from here. To carry on from the bucket, "
+                   "open a new directory with --volume",
+                   location, found.head->epoch)
+            : Fail(ErrorKind::kCorrupt,
+                   "{} is missing: the bucket has been emptied, or is not the one that this database uses",
+                   bucket_.bucket->Locate(kHeadName));
     journal_.Fence(refusal_.error());
     return refusal_;
   }
@@ -87,7 +96,8 @@ Status HeadKeeper::Sweep() {
   Id highest = 0;
   std::vector<ObjectInfo> leftovers = TRY(FindLeftovers(journal_.environment(), state, id_));
   for (const ObjectInfo& leftover : leftovers) {
-    highest = std::max(highest, HighestIdIn(std::string_view(leftover.name).substr(state.root().name().size())));
+    highest =
+        std::max(highest, HighestIdIn(std::string_view(leftover.name).substr(state.root().name().size())));
   }
   // A deposed writer may have used ids that this directory has not come to.
   TRY(TRY(journal_.TakeTurn()).SkipIdsThrough(highest));
@@ -113,13 +123,15 @@ Status HeadKeeper::TryWrite(Head::Stage stage) {
   // Before the cut, so that the cut names none of it.
   garbage_.insert_range(bucket_.volume.garbage.TakeAll());
   const Volume& volume = bucket_.volume;
-  Head head{.epoch = epoch_ + 1, .writer = writer_, .sequence = ++sequence_, .stage = stage, .doomed = doomed_};
+  Head head{
+      .epoch = epoch_ + 1, .writer = writer_, .sequence = ++sequence_, .stage = stage, .doomed = doomed_};
 
   std::optional<Journal::Turn> turn = TRY(journal_.TakeTurn());
   const State& state = turn->state();
   const std::vector<std::string> dead = SurelyDead(state.snapshot(), garbage_);
   for (const std::string& name : dead) head.doomed.emplace(name, journal_.TrustedMicros());
-  if (stage == Head::Stage::kClosed && !volume.has_leftovers && volume.condemned == 0 && volume.garbage.empty() && dead.size() == garbage_.size()) {
+  if (stage == Head::Stage::kClosed && !volume.has_leftovers && volume.condemned == 0 &&
+      volume.garbage.empty() && dead.size() == garbage_.size()) {
     head.stage = Head::Stage::kTidy;
   }
   head.cluster = state.start().cluster;
@@ -128,7 +140,8 @@ Status HeadKeeper::TryWrite(Head::Stage stage) {
   if (stage != Head::Stage::kReleased) {
     if (!state.HasVolume(id_)) return {};
     head.volume = state.snapshot().VolumeOf({.volume = id_});
-    std::erase_if(head.volume.properties, [](const auto& property) { return IsBucketSetting(property.first); });
+    std::erase_if(head.volume.properties,
+                  [](const auto& property) { return IsBucketSetting(property.first); });
   }
   const Buffer bytes = Seal(head);
   const Timestamp change_time = state.change_time();
@@ -138,7 +151,8 @@ Status HeadKeeper::TryWrite(Head::Stage stage) {
   TRY(journal_.Await(ticket));
 
   const int64_t start_micros = journal_.environment().clock.SteadyMicros();
-  tag_ = TRY(bucket_.bucket->Replace(kHeadName, bytes.view(), std::exchange(tag_, std::nullopt).value_or("")));
+  tag_ =
+      TRY(bucket_.bucket->Replace(kHeadName, bytes.view(), std::exchange(tag_, std::nullopt).value_or("")));
   for (const std::string& name : dead) garbage_.erase(name);
   doomed_ = std::move(head.doomed);
   grace_micros_ = GraceMicros(head.volume);
@@ -166,7 +180,8 @@ bool HeadKeeper::HasNews() const {
 }
 
 bool HeadKeeper::IsDue() const {
-  return !is_claimed_ || (HasNews() && journal_.environment().clock.SteadyMicros() - written_micros_ >= kHeadPeriodMicros);
+  return !is_claimed_ ||
+         (HasNews() && journal_.environment().clock.SteadyMicros() - written_micros_ >= kHeadPeriodMicros);
 }
 
 Status HeadKeeper::Checkpoint() {
@@ -175,7 +190,9 @@ Status HeadKeeper::Checkpoint() {
   return HasNews() || !tag_ ? Write(Head::Stage::kOpen) : Status();
 }
 
-Status HeadKeeper::DeleteDoomed() { return is_claimed_ ? Delete(journal_.TrustedMicros() - grace_micros_) : Status(); }
+Status HeadKeeper::DeleteDoomed() {
+  return is_claimed_ ? Delete(journal_.TrustedMicros() - grace_micros_) : Status();
+}
 
 Status HeadKeeper::Delete(int64_t doomed_by_micros) {
   std::vector<std::string> due;
@@ -194,7 +211,8 @@ Status HeadKeeper::Delete(int64_t doomed_by_micros) {
     }
     for (ObjectInfo& object : TRY(bucket_.bucket->List(name))) {
       // Others may have put files there, such as copies.
-      if (IsLayoutName(std::string_view(object.name).substr(name.find('/') + 1))) objects.push_back(std::move(object.name));
+      if (IsLayoutName(std::string_view(object.name).substr(name.find('/') + 1)))
+        objects.push_back(std::move(object.name));
     }
   }
   if (!objects.empty()) TRY(bucket_.bucket->DeleteMany(objects));

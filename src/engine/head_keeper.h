@@ -15,17 +15,18 @@ namespace lechwe {
 
 class Journal;
 
-// Writes one bucket's head for a writer, and deletes what its heads have doomed. Thread-safe. Call it without the
-// journal's turn.
+// Writes one bucket's head for a writer, and deletes what its heads have doomed. Thread-safe. Call it without
+// the journal's turn.
 //
-// Nothing is deleted until a head that dooms it has been committed, and a doomed name is never used again by a
-// writer that builds on that head. So whatever a deposed writer deletes, however late, is dead for its successor too.
+// Nothing is deleted until a head that dooms it has been committed, and a doomed name is never used again by
+// a writer that builds on that head. So whatever a deposed writer deletes, however late, is dead for its
+// successor too.
 class HeadKeeper {
  public:
   HeadKeeper(Journal& journal, Id volume);
 
-  // These two begin a writer's work. Both pass if the bucket cannot be reached, since only an open database can be
-  // given new keys.
+  // These two begin a writer's work. Both pass if the bucket cannot be reached, since only an open database
+  // can be given new keys.
 
   // Before the directory records anything more. Fails if the bucket has moved past it.
   Status Inspect(Lineage lineage, Timestamp through);
@@ -42,7 +43,8 @@ class HeadKeeper {
   Status Checkpoint();
   Status DeleteDoomed();
 
-  // Each writes the last head. The second is for a volume that has been dropped, and deletes its garbage at once.
+  // Each writes the last head. The second is for a volume that has been dropped, and deletes its garbage at
+  // once.
   Status Close();
   Status Release();
 
@@ -61,7 +63,7 @@ class HeadKeeper {
   BucketVolume& bucket_;
   const uint64_t writer_;
   std::atomic<bool> is_claimed_ = false;
-  std::atomic<Timestamp> covered_ = 0;      // The journal's change_time, as of the last head.
+  std::atomic<Timestamp> covered_ = 0;       // The journal's change_time, as of the last head.
   std::atomic<int64_t> written_micros_ = 0;  // By the steady clock.
   std::atomic<int64_t> grace_micros_ = 0;    // As of the last head.
 

@@ -7,7 +7,8 @@
 namespace lechwe {
 namespace {
 
-// A head carries the writes that are not flushed. Past this, files are cheaper than sending them again and again.
+// A head carries the writes that are not flushed. Past this, files are cheaper than sending them again and
+// again.
 constexpr uint64_t kMaxCarriedBytes = 2 << 20;
 
 }  // namespace
@@ -111,7 +112,8 @@ Status Heads::CloseAll() {
     // What is left stays in the head for the next writer.
     std::ignore = keeper.DeleteDoomed();
     const Status closed = keeper.Close();
-    if (!closed) return FailAt("The last changes are in the directory, and may not be in the bucket", closed.error());
+    if (!closed)
+      return FailAt("The last changes are in the directory, and may not be in the bucket", closed.error());
     return {};
   });
 }

@@ -30,7 +30,8 @@ class Heads {
 
   // These may flush any table, so hold no table's lock.
   Status SyncAll();
-  // Writes the heads that are due, or with `is_eager` all that have news, and deletes what has waited its time.
+  // Writes the heads that are due, or with `is_eager` all that have news, and deletes what has waited its
+  // time.
   Status Tend(bool is_eager);
   Status CloseAll();
 

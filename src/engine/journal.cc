@@ -29,8 +29,9 @@ constexpr int kReadOnlyAttempts = 20;
 
 bool IsPartOfADatabase(Disk& disk, const Path& file) {
   for (Path part = file; part.has_relative_path(); part = part.parent_path()) {
-    const bool is_our_name =
-        std::ranges::contains(std::array{kLockFile, kLogFolder, kStoreFolder, Volumes::kSecretsFile, Volumes::kCacheFolder}, part.filename());
+    const bool is_our_name = std::ranges::contains(
+        std::array{kLockFile, kLogFolder, kStoreFolder, Volumes::kSecretsFile, Volumes::kCacheFolder},
+        part.filename());
     if (is_our_name && disk.List(part.parent_path() / kLogFolder)) return true;
   }
   return false;
@@ -55,14 +56,16 @@ Result<std::unique_ptr<Journal>> Journal::Open(const Environment& environment, c
   return journal;
 }
 
-Result<std::unique_ptr<Journal>> Journal::OpenBucket(const Environment& environment, DatabaseOptions options) {
+Result<std::unique_ptr<Journal>> Journal::OpenBucket(const Environment& environment,
+                                                     DatabaseOptions options) {
   options.read_only = true;
   std::unique_ptr<Journal> journal(new Journal(environment, {}, options));
   const VolumeDefinition volume{.location = NormalLocation(options.volume)};
   const FoundHead found = TRY(FoundHead::Read(*TRY(journal->volumes_.Connect(volume))));
   if (!found.has_database()) return Fail(ErrorKind::kNotFound, "{} holds no database", volume.location);
   const Timestamp time = found.head->tables.time;
-  TRY(journal->state_->Apply(0, {time, TRY(PlanStart(found, volume.location, /*is_forced=*/true, environment.random))}));
+  TRY(journal->state_->Apply(
+      0, {time, TRY(PlanStart(found, volume.location, /*is_forced=*/true, environment.random))}));
   journal->opened_micros_ = MicrosOf(time);
   journal->cluster_ = found.head->cluster;
   journal->ShowState();
@@ -102,15 +105,18 @@ Status Journal::OpenToRead() {
 Status Journal::CheckHasVolume(const std::string& location) const {
   const auto has_it = [&](const auto& entry) { return entry.second->location == NormalLocation(location); };
   if (location.empty() || std::ranges::any_of(state_->snapshot().volumes, has_it)) return {};
-  return Fail(ErrorKind::kInvalid, "{} holds a database with no volume in {}. Leave the volume out, and add it with CREATE STORAGE VOLUME",
-              directory_.string(), location);
+  return Fail(
+      ErrorKind::kInvalid,
+      "{} holds a database with no volume in {}. Leave the volume out, and add it with CREATE STORAGE VOLUME",
+      directory_.string(), location);
 }
 
 Status Journal::OpenToWrite(const DatabaseOptions& options) {
   TRY(environment_.disk.MakeDirectories(directory_));
   lock_ = TRY(environment_.disk.Lock(directory_ / kLockFile));
   TRY(volumes_.LoadSecrets());
-  log_ = TRY(WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
+  log_ = TRY(
+      WriteAheadLog::Open(environment_, directory_ / kLogFolder, std::bind_front(&Journal::Replay, this)));
   if (!state_->is_started()) TRY(StartNewDatabase(options));
   TRY(CheckHasVolume(options.volume));
   next_id_ = state_->id_limit();
@@ -122,7 +128,8 @@ Status Journal::OpenToWrite(const DatabaseOptions& options) {
   }
   for (const Id volume : std::views::keys(lineages)) TRY(heads_.Enrol(volume, /*may_sweep=*/true));
   if (is_tidy) return {};
-  for (ObjectInfo& leftover : TRY(FindLeftovers(environment_, *state_, kLocalVolume))) local_.garbage.Add(std::move(leftover.name));
+  for (ObjectInfo& leftover : TRY(FindLeftovers(environment_, *state_, kLocalVolume)))
+    local_.garbage.Add(std::move(leftover.name));
   return CollectGarbage();
 }
 
@@ -131,7 +138,8 @@ Status Journal::StartNewDatabase(const DatabaseOptions& options) {
     return Fail(ErrorKind::kCorrupt, "{} is missing or empty, but {} holds objects: restore the log",
                 (directory_ / kLogFolder).string(), (directory_ / kStoreFolder).string());
   }
-  if (options.volume.empty()) return Append(record::Start{.cluster = NewUuid(environment_.random), .is_tidy = true});
+  if (options.volume.empty())
+    return Append(record::Start{.cluster = NewUuid(environment_.random), .is_tidy = true});
   const std::string location = NormalLocation(options.volume);
   const std::unique_ptr<Bucket> bucket = TRY(volumes_.Connect({.location = location}));
   const FoundHead found = TRY(FoundHead::Read(*bucket));
@@ -174,7 +182,8 @@ void Journal::ShowState() {
     const TableDefinition& definition = table->definition();
     if (!UsesDiskCache(definition)) uncached[definition.volume].push_back(table->folder()->name());
   }
-  for (const Id volume : std::views::keys(state_->lineages())) volumes_.bucket(volume).store->SetUncached(std::move(uncached[volume]));
+  for (const Id volume : std::views::keys(state_->lineages()))
+    volumes_.bucket(volume).store->SetUncached(std::move(uncached[volume]));
   unflushed_bytes_ = bytes;
   change_time_ = state_->change_time();
   const std::optional<PendingLoad>& pending = state_->pending();
@@ -324,7 +333,8 @@ Result<Id> Journal::Turn::NewIds(size_t count) {
 }
 
 Status Journal::Turn::SkipIdsThrough(Id id) {
-  return id < journal_->next_id_ ? Status() : NewIds(id + 1 - journal_->next_id_).transform([](Id /*first*/) {});
+  return id < journal_->next_id_ ? Status()
+                                 : NewIds(id + 1 - journal_->next_id_).transform([](Id /*first*/) {});
 }
 
 Status Journal::Turn::Record(Change change, std::span<const Publication> published) {

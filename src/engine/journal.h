@@ -132,7 +132,9 @@ class Journal {
 
   // These require the turn.
   Status CheckWritable() const;
-  Timestamp NextTime() const { return NextTimestamp(environment_.clock, std::max(state_->time(), time_floor_)); }
+  Timestamp NextTime() const {
+    return NextTimestamp(environment_.clock, std::max(state_->time(), time_floor_));
+  }
   Result<Ticket> Enqueue(Record record);
   Status Append(Change change, std::span<const Publication> published = {});
   void ShowState();

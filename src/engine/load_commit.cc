@@ -207,14 +207,16 @@ class FileCommit {
     }
     const size_t first = objects_.size();
     objects_.resize(first + logs_.size());
-    TRY(RunInParallel(ExecutorFor(journal_.environment(), table.definition().volume), logs_.size(), [&](size_t i) -> Status {
-      const Tablet& tablet = *table.tablets()[commit.tablets[i].number]->tablet();
-      const Buffer sealed = Seal(logs_.at(tablet.id()));
-      commit.tablets[i].log_checksum = ChecksumOfSealed(sealed.view());
-      objects_[first + i] = TRY(HeldObject::Create(
-          tablet.folder(), TransactionLogName(tablet.id(), commit.transaction), sealed.view()));
-      return {};
-    }));
+    TRY(RunInParallel(ExecutorFor(journal_.environment(), table.definition().volume), logs_.size(),
+                      [&](size_t i) -> Status {
+                        const Tablet& tablet = *table.tablets()[commit.tablets[i].number]->tablet();
+                        const Buffer sealed = Seal(logs_.at(tablet.id()));
+                        commit.tablets[i].log_checksum = ChecksumOfSealed(sealed.view());
+                        objects_[first + i] = TRY(HeldObject::Create(
+                            tablet.folder(), TransactionLogName(tablet.id(), commit.transaction),
+                            sealed.view()));
+                        return {};
+                      }));
     return commit;
   }
 

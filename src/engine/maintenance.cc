@@ -142,7 +142,8 @@ Status Maintenance::Compact() {
 }
 
 Status Maintenance::PurgeDrops() {
-  const auto count_expired = [limit = TimestampAt(journal_.TrustedMicros() - kRecoverableMicros)](const Snapshot& snapshot) -> uint64_t {
+  const auto count_expired = [limit = TimestampAt(journal_.TrustedMicros() - kRecoverableMicros)](
+                                 const Snapshot& snapshot) -> uint64_t {
     return std::ranges::upper_bound(snapshot.dropped, limit, {}, &Dropped::time) - snapshot.dropped.begin();
   };
   if (count_expired(*journal_.present().Pin()) == 0) return {};

@@ -12,7 +12,8 @@
 
 namespace lechwe {
 
-// Decides when to flush, cut the log, compact, vacuum and write buckets' heads, and does it in the background. Thread-safe.
+// Decides when to flush, cut the log, compact, vacuum and write buckets' heads, and does it in the
+// background. Thread-safe.
 class Maintenance {
  public:
   Maintenance(Journal& journal, const DatabaseOptions& options);

@@ -6,9 +6,11 @@
 namespace lechwe {
 namespace {
 
-std::shared_ptr<const Table> Make(std::shared_ptr<TableCore> core, const StoredTable& stored, Timestamp time, const Table* previous, const Table* other) {
+std::shared_ptr<const Table> Make(std::shared_ptr<TableCore> core, const StoredTable& stored, Timestamp time,
+                                  const Table* previous, const Table* other) {
   RaiseTo(core->last_serial, stored.last_serial);
-  auto shape = std::make_shared<const TableShape>(stored.definition, previous != nullptr ? &previous->shape() : nullptr);
+  auto shape = std::make_shared<const TableShape>(stored.definition,
+                                                  previous != nullptr ? &previous->shape() : nullptr);
   Table::Tablets tablets;
   for (const PartitionDefinition& partition : stored.definition.partitions) {
     const auto folder = std::make_shared<Folder>(core->folder, FolderName(partition.id));
@@ -16,7 +18,8 @@ std::shared_ptr<const Table> Make(std::shared_ptr<TableCore> core, const StoredT
       std::shared_ptr<const TabletState> tablet = previous != nullptr ? previous->FindTablet(id) : nullptr;
       if (!tablet && other != nullptr) tablet = other->FindTablet(id);
       if (!tablet) {
-        tablet = std::make_shared<TabletState>(std::make_shared<Tablet>(folder, id), stored.versions.at(tablets.size()), shape->layout);
+        tablet = std::make_shared<TabletState>(std::make_shared<Tablet>(folder, id),
+                                               stored.versions.at(tablets.size()), shape->layout);
       } else if (tablet->layout() != shape->layout) {
         CHECK(tablet->memory().size() == 0);
         tablet = tablet->WithoutWrites(shape->layout);
@@ -29,11 +32,14 @@ std::shared_ptr<const Table> Make(std::shared_ptr<TableCore> core, const StoredT
 
 }  // namespace
 
-std::shared_ptr<const Table> MakeTable(std::string_view database, std::shared_ptr<Folder> folder, const StoredTable& stored, Timestamp time) {
-  return Make(std::make_shared<TableCore>(std::string(database), std::move(folder)), stored, time, nullptr, nullptr);
+std::shared_ptr<const Table> MakeTable(std::string_view database, std::shared_ptr<Folder> folder,
+                                       const StoredTable& stored, Timestamp time) {
+  return Make(std::make_shared<TableCore>(std::string(database), std::move(folder)), stored, time, nullptr,
+              nullptr);
 }
 
-std::shared_ptr<const Table> RemakeTable(const Table& previous, const StoredTable& stored, Timestamp time, const Table* other) {
+std::shared_ptr<const Table> RemakeTable(const Table& previous, const StoredTable& stored, Timestamp time,
+                                         const Table* other) {
   return Make(previous.core(), stored, time, &previous, other);
 }
 

@@ -16,7 +16,8 @@ class Ledger {
   Ledger(std::vector<ObjectInfo> objects, size_t root_bytes) {
     for (ObjectInfo& object : objects) {
       const std::string_view name = std::string_view(object.name).substr(root_bytes);
-      if (IsLayoutName(name) && !name.starts_with(kCheckpointFolder)) sizes_.emplace(std::move(object.name), object.size);
+      if (IsLayoutName(name) && !name.starts_with(kCheckpointFolder))
+        sizes_.emplace(std::move(object.name), object.size);
     }
   }
 
@@ -37,7 +38,9 @@ class Ledger {
 
   uint64_t TakeFolder(const std::string& folder) {
     uint64_t bytes = 0;
-    for (auto at = sizes_.lower_bound(folder); at != sizes_.end() && at->first.starts_with(folder); at = sizes_.erase(at)) bytes += at->second;
+    for (auto at = sizes_.lower_bound(folder); at != sizes_.end() && at->first.starts_with(folder);
+         at = sizes_.erase(at))
+      bytes += at->second;
     return bytes;
   }
 
@@ -50,7 +53,8 @@ class Ledger {
   std::map<std::string, uint64_t> sizes_;
 };
 
-Status MeasureVolume(const Snapshot& snapshot, const VolumeDefinition& volume, Ledger ledger, std::vector<TableUsage>& usages) {
+Status MeasureVolume(const Snapshot& snapshot, const VolumeDefinition& volume, Ledger ledger,
+                     std::vector<TableUsage>& usages) {
   std::vector<std::pair<size_t, std::string>> folders;  // By position in `usages`.
   const auto add = [&](const Table& table, const Dropped* dropped) -> Status {
     const TableDefinition& definition = table.definition();
@@ -81,13 +85,15 @@ Status MeasureVolume(const Snapshot& snapshot, const VolumeDefinition& volume, L
 
 }  // namespace
 
-Result<std::vector<TableUsage>> MeasureUsage(const Environment& environment, const Snapshot& snapshot, Volumes& volumes, const std::string& cluster) {
+Result<std::vector<TableUsage>> MeasureUsage(const Environment& environment, const Snapshot& snapshot,
+                                             Volumes& volumes, const std::string& cluster) {
   const std::string root = cluster + "/";
   std::vector<TableUsage> usages;
   for (const auto& volume : std::views::values(snapshot.volumes)) {
     if (!volumes.Has(volume->id)) continue;
     ReadVersions(environment, snapshot, volume->id);
-    TRY(MeasureVolume(snapshot, *volume, Ledger(TRY(volumes[volume->id].store.List(root)), root.size()), usages));
+    TRY(MeasureVolume(snapshot, *volume, Ledger(TRY(volumes[volume->id].store.List(root)), root.size()),
+                      usages));
   }
   return usages;
 }

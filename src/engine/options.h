@@ -18,10 +18,11 @@ struct DatabaseOptions {
   bool compacts_by_itself = true;
 
   BucketOpener open_bucket;  // Required where there are buckets.
-  // Empty, or the location of a new database's built-in volume. If a database is there, this one takes it over.
-  // A database that exists must have been made with the same.
+  // Empty, or the location of a new database's built-in volume. If a database is there, this one takes it
+  // over. A database that exists must have been made with the same.
   std::string volume;
-  // Lets it take over a database that was not closed, and so may lack its last changes or still have a writer.
+  // Lets it take over a database that was not closed, and so may lack its last changes or still have a
+  // writer.
   bool forces_takeover = false;
   uint64_t disk_cache_bytes = uint64_t{10} << 30;  // For buckets' objects. Only a writer has a disk cache.
 };

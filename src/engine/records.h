@@ -73,7 +73,10 @@ struct Checkpoint {
   std::vector<StoredVolume> volumes;  // The buckets.
   std::string default_volume;         // Empty for the built-in one.
 
-  auto Fields(this auto& self) { return std::tie(self.time, self.id_limit, self.databases, self.dropped, self.volumes, self.default_volume); }
+  auto Fields(this auto& self) {
+    return std::tie(self.time, self.id_limit, self.databases, self.dropped, self.volumes,
+                    self.default_volume);
+  }
 };
 
 namespace record {
@@ -114,7 +117,8 @@ struct Start {
   std::optional<AddVolume> first_volume;  // Of a new database. It becomes the default.
 
   auto Fields(this auto& self) {
-    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy, self.carried, self.first_volume);
+    return std::tie(self.cluster, self.checkpoint, self.checksum, self.is_tidy, self.carried,
+                    self.first_volume);
   }
 };
 
@@ -295,10 +299,12 @@ struct Purge {
 }  // namespace record
 
 // Stored: append only.
-using Change = std::variant<record::Start, record::ReserveIds, record::CreateDatabase, record::DropDatabase,
-                            record::PutTable, record::DropTable, record::CommitLoad, record::PublishLoad,
-                            record::AbortLoad, record::Write, record::Publish, record::RenameTable,
-                            record::PutView, record::DropView, record::Tick, record::AddVolume, record::AlterVolume, record::DropVolume, record::SetDefaultVolume, record::SetLineage, record::Recover, record::Purge>;
+using Change =
+    std::variant<record::Start, record::ReserveIds, record::CreateDatabase, record::DropDatabase,
+                 record::PutTable, record::DropTable, record::CommitLoad, record::PublishLoad,
+                 record::AbortLoad, record::Write, record::Publish, record::RenameTable, record::PutView,
+                 record::DropView, record::Tick, record::AddVolume, record::AlterVolume, record::DropVolume,
+                 record::SetDefaultVolume, record::SetLineage, record::Recover, record::Purge>;
 
 struct Record {
   Timestamp time = 0;

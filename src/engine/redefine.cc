@@ -43,10 +43,11 @@ Result<TableToRecord> GiveTablets(Journal& journal, Journal::Turn& turn,
       versions.emplace_back();
     }
   }
-  TRY(RunInParallel(ExecutorFor(journal.environment(), table.stored.definition.volume), made.size(), [&](size_t i) -> Status {
-    versions[made[i].first] = TRY(made[i].second.Create());
-    return {};
-  }));
+  TRY(RunInParallel(ExecutorFor(journal.environment(), table.stored.definition.volume), made.size(),
+                    [&](size_t i) -> Status {
+                      versions[made[i].first] = TRY(made[i].second.Create());
+                      return {};
+                    }));
   return table;
 }
 
@@ -59,17 +60,21 @@ bool LosesRows(const Table& current, const TableDefinition& next) {
   return false;
 }
 
-Result<Id> ChooseVolume(const Snapshot& snapshot, const DatabaseEntry& database, const TableDefinition& table) {
+Result<Id> ChooseVolume(const Snapshot& snapshot, const DatabaseEntry& database,
+                        const TableDefinition& table) {
   const std::string& usual = database.volume.empty() ? snapshot.default_volume : database.volume;
-  const Result<const VolumeDefinition*> found = snapshot.FindVolume(TextProperty(table, "storage_volume").value_or(usual));
+  const Result<const VolumeDefinition*> found =
+      snapshot.FindVolume(TextProperty(table, "storage_volume").value_or(usual));
   if (!found) return Fail(ErrorKind::kInvalid, "{}", found.error().message);
-  if (!IsEnabled(**found)) return Fail(ErrorKind::kInvalid, "Storage volume '{}' is disabled", (*found)->name);
+  if (!IsEnabled(**found))
+    return Fail(ErrorKind::kInvalid, "Storage volume '{}' is disabled", (*found)->name);
   return (*found)->id;
 }
 
 Status CheckDurability(const TableDefinition& table) {
   if (table.volume != kLocalVolume || !WaitsForBucket(table)) return {};
-  return Fail(ErrorKind::kInvalid, "Table '{}' is not in a bucket, so its durability cannot be 'bucket'", table.name);
+  return Fail(ErrorKind::kInvalid, "Table '{}' is not in a bucket, so its durability cannot be 'bucket'",
+              table.name);
 }
 
 std::optional<TableDefinition> Rolled(const Journal& journal, const Table& table) {
@@ -123,14 +128,16 @@ Result<std::shared_ptr<const Table>> PrepareTable(Journal& journal, Journal::Tur
   return prepared;
 }
 
-Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next, bool is_recoverable) {
+Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next,
+                bool is_recoverable) {
   TRY(CheckDurability(next));
   TableToRecord table = TRY(GiveTablets(journal, turn, current.folder(), std::move(next), &current));
   TableDefinition& definition = table.stored.definition;
   definition.history_start =
       LosesRows(current, definition) ? turn.NextTime() : current.definition().history_start;
   table.stored.last_serial = current.core()->last_serial;
-  Status recorded = turn.Record(record::PutTable{current.core()->database, std::move(table.stored), is_recoverable});
+  Status recorded =
+      turn.Record(record::PutTable{current.core()->database, std::move(table.stored), is_recoverable});
   if (recorded || turn.IsInDoubt()) table.Keep();
   return recorded;
 }

@@ -23,8 +23,10 @@ Result<std::shared_ptr<const Table>> PrepareTable(Journal& journal, Journal::Tur
                                                   std::string_view database, TableDefinition table);
 
 // Makes the partitions of `next` that have no id, and drops those that it leaves out. `current` is the
-// turn's. If the schema changes, or what is dropped is to be recoverable, no tablet may have writes in memory.
-Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next, bool is_recoverable = false);
+// turn's. If the schema changes, or what is dropped is to be recoverable, no tablet may have writes in
+// memory.
+Status Redefine(Journal& journal, Journal::Turn& turn, const Table& current, TableDefinition next,
+                bool is_recoverable = false);
 
 // Makes and drops the partitions that are due by the table's schedule, if it is still there.
 Status RollTable(Journal& journal, const Table& table);

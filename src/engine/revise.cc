@@ -30,13 +30,14 @@ Status Revise(Journal& journal, TableCore& core, const std::function<bool(const 
   const Id transaction = TRY(journal.NewId());
   const Timestamp horizon = std::max(least_horizon, journal.Horizon(table->definition()));
   std::vector<Publication> publications(chosen.size());
-  TRY(RunInParallel(ExecutorFor(environment, table->definition().volume), chosen.size(), [&](size_t i) -> Status {
-    NextVersion next = TRY(NextVersion::Begin(
-        chosen[i], DataWriter(chosen[i]->tablet()->folder(), transaction, horizon, environment.random)));
-    TRY(change(next));
-    publications[i] = TRY(std::move(next).Write());
-    return {};
-  }));
+  TRY(RunInParallel(
+      ExecutorFor(environment, table->definition().volume), chosen.size(), [&](size_t i) -> Status {
+        NextVersion next = TRY(NextVersion::Begin(
+            chosen[i], DataWriter(chosen[i]->tablet()->folder(), transaction, horizon, environment.random)));
+        TRY(change(next));
+        publications[i] = TRY(std::move(next).Write());
+        return {};
+      }));
 
   Journal::Turn turn = TRY(journal.TakeTurn());
   const std::shared_ptr<const Table> current = turn.snapshot().FindAgain(core);

@@ -54,7 +54,8 @@ Result<const VolumeDefinition*> Snapshot::FindVolume(std::string_view name) cons
 }
 
 const VolumeDefinition& Snapshot::VolumeOf(const TableDefinition& table) const {
-  const auto found = std::ranges::find(volumes, table.volume, [](const auto& entry) { return entry.second->id; });
+  const auto found =
+      std::ranges::find(volumes, table.volume, [](const auto& entry) { return entry.second->id; });
   CHECK(found != volumes.end());
   return *found->second;
 }

@@ -17,7 +17,7 @@ namespace lechwe {
 
 struct DatabaseEntry {
   Id id = 0;
-  
+
   std::map<std::string, std::shared_ptr<const Table>, std::less<>> tables;
   std::map<std::string, std::shared_ptr<const ViewDefinition>, std::less<>> views;
   std::string volume;  // Empty, or the name of the default for its tables.

@@ -14,7 +14,8 @@ Result<StagedLoad> StagedLoad::Prepare(const Environment& environment, const Tab
                                        const record::CommitLoad& commit, Timestamp horizon) {
   StagedLoad staged(ExecutorFor(environment, table.definition().volume));
   Table::Tablets bases;
-  for (const record::LoadedTablet& loaded : commit.tablets) bases.push_back(table.tablets().at(loaded.number));
+  for (const record::LoadedTablet& loaded : commit.tablets)
+    bases.push_back(table.tablets().at(loaded.number));
   TRY(OpenTogether(bases, Opening::kVersions));
   staged.versions_.resize(commit.tablets.size());
   std::atomic<uint64_t> replaced = 0;

@@ -14,7 +14,9 @@ struct Overloaded : Visitors... {
 };
 
 template <class... Kinds>
-bool IsOneOf(const Change& change) { return (std::holds_alternative<Kinds>(change) || ...); }
+bool IsOneOf(const Change& change) {
+  return (std::holds_alternative<Kinds>(change) || ...);
+}
 
 }  // namespace
 
@@ -40,7 +42,8 @@ Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<con
   }
   time_ = record.time;
   has_changed_ = !IsOneOf<record::Start>(change);
-  if (!IsOneOf<record::Start, record::ReserveIds, record::Tick, record::SetLineage>(change)) change_time_ = time_;
+  if (!IsOneOf<record::Start, record::ReserveIds, record::Tick, record::SetLineage>(change))
+    change_time_ = time_;
   Effects effects;
   const Overloaded apply{
       [&](record::Start& start) { return Restore(std::move(start)); },
@@ -94,7 +97,9 @@ Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<con
       },
       [&](record::Recover& recover) { return Recover(recover); },
       [&](record::Purge& purge) -> Status {
-        Purge([&, position = uint64_t{0}](const Dropped& /*dropped*/) mutable { return position++ < purge.count; }, effects);
+        Purge([&, position =
+                      uint64_t{0}](const Dropped& /*dropped*/) mutable { return position++ < purge.count; },
+              effects);
         return {};
       },
   };
@@ -103,7 +108,8 @@ Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<con
 }
 
 std::shared_ptr<Folder> State::FolderFor(const TableDefinition& table) const {
-  return std::make_shared<Folder>(volumes_[table.volume], root_->NameOf(DatabaseFolderName(table.database_id) + FolderName(table.id)));
+  return std::make_shared<Folder>(
+      volumes_[table.volume], root_->NameOf(DatabaseFolderName(table.database_id) + FolderName(table.id)));
 }
 
 Result<DatabaseEntry*> State::FindDatabase(std::string_view name) {
@@ -150,7 +156,8 @@ Status State::Write(record::Write write, Effects& effects) {
 }
 
 Status State::Commit(record::CommitLoad commit, LogIndex index) {
-  auto table = commit.new_table ? MakeTable(commit.database, FolderFor(commit.new_table->definition), *commit.new_table, time_)
+  auto table = commit.new_table ? MakeTable(commit.database, FolderFor(commit.new_table->definition),
+                                            *commit.new_table, time_)
                                 : TRY(snapshot_.FindTable(commit.database, commit.table));
   RaiseTo(table->core()->last_serial, commit.last_serial);
   pending_ = PendingLoad{std::move(commit), time_, index, std::move(table)};

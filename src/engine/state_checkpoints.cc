@@ -15,10 +15,13 @@ namespace {
 constexpr Id kDefaultDatabaseId = 10'001;
 
 Checkpoint NewDatabaseCheckpoint() {
-  return {.id_limit = kDefaultDatabaseId + 1, .databases = {{kDefaultDatabaseId, std::string(kDefaultDatabase)}}};
+  return {.id_limit = kDefaultDatabaseId + 1,
+          .databases = {{kDefaultDatabaseId, std::string(kDefaultDatabase)}}};
 }
 
-bool IsIn(const Table& table, std::optional<Id> volume) { return !volume || table.definition().volume == *volume; }
+bool IsIn(const Table& table, std::optional<Id> volume) {
+  return !volume || table.definition().volume == *volume;
+}
 
 StoredDatabase ToStored(const std::string& name, const DatabaseEntry& database, std::optional<Id> volume) {
   StoredDatabase stored{.id = database.id, .name = name, .volume = database.volume};
@@ -38,9 +41,10 @@ Status State::Restore(record::Start start) {
   // A live log starts afresh from a checkpoint of this very state.
   if (is_started()) return {};
   auto root = std::make_shared<Folder>(volumes_.local(), start_.cluster + "/");
-  const Checkpoint checkpoint = start_.checkpoint == 0
-                                    ? NewDatabaseCheckpoint()
-                                    : TRY(root->ReadSealed<Checkpoint>(CheckpointName(start_.checkpoint), start_.checksum));
+  const Checkpoint checkpoint =
+      start_.checkpoint == 0
+          ? NewDatabaseCheckpoint()
+          : TRY(root->ReadSealed<Checkpoint>(CheckpointName(start_.checkpoint), start_.checksum));
   root_ = std::move(root);
   TRY(PutVolume({.name = std::string(kBuiltinVolume)}));
   for (const StoredVolume& volume : checkpoint.volumes) TRY(AddVolume({volume}));
@@ -73,10 +77,12 @@ Status State::AddContents(const Checkpoint& checkpoint, std::span<const record::
     for (const StoredTable& table : stored.tables) {
       const auto [owner, is_first] = made.try_emplace(table.definition.id);
       if (is_first) owner->second = MakeTable(stored.name, FolderFor(table.definition), table, time_);
-      database.tables[table.definition.name] = is_first ? owner->second : RemakeTable(*owner->second, table, time_);
+      database.tables[table.definition.name] =
+          is_first ? owner->second : RemakeTable(*owner->second, table, time_);
     }
     for (const ViewDefinition& view : stored.views) {
-      if (!database.tables.contains(view.name)) database.views.try_emplace(view.name, std::make_shared<const ViewDefinition>(view));
+      if (!database.tables.contains(view.name))
+        database.views.try_emplace(view.name, std::make_shared<const ViewDefinition>(view));
     }
   };
   for (const StoredDatabase& stored : checkpoint.databases) {
@@ -102,14 +108,17 @@ Status State::AddContents(const Checkpoint& checkpoint, std::span<const record::
 Checkpoint State::ToCheckpoint(std::optional<Id> volume) const {
   CHECK(!pending_);
   Checkpoint checkpoint{time_, id_limit_};
-  for (const auto& [name, database] : snapshot_.databases) checkpoint.databases.push_back(ToStored(name, database, volume));
+  for (const auto& [name, database] : snapshot_.databases)
+    checkpoint.databases.push_back(ToStored(name, database, volume));
   for (const auto& dropped : snapshot_.dropped) {
     StoredDatabase contents = ToStored(dropped->database, dropped->contents, volume);
-    if (!volume || !contents.tables.empty()) checkpoint.dropped.emplace_back(dropped->kind, dropped->time, std::move(contents));
+    if (!volume || !contents.tables.empty())
+      checkpoint.dropped.emplace_back(dropped->kind, dropped->time, std::move(contents));
   }
   if (volume) return checkpoint;
   for (const auto& definition : std::views::values(snapshot_.volumes)) {
-    if (definition->id != kLocalVolume) checkpoint.volumes.emplace_back(*definition, lineages_.at(definition->id));
+    if (definition->id != kLocalVolume)
+      checkpoint.volumes.emplace_back(*definition, lineages_.at(definition->id));
   }
   checkpoint.default_volume = snapshot_.default_volume;
   return checkpoint;
@@ -121,8 +130,10 @@ std::vector<record::CarriedWrites> State::UnflushedWrites(std::optional<Id> volu
     if (!IsIn(*table, volume)) continue;
     for (const auto& state : table->tablets()) {
       if (state->memory().size() == 0) continue;
-      auto& writes = carried.emplace_back(table->core()->database, table->definition().name, state->tablet()->id());
-      for (const MemoryRowset::Commit& commit : state->memory().commits()) writes.commits.emplace_back(commit.time, *commit.outcomes);
+      auto& writes =
+          carried.emplace_back(table->core()->database, table->definition().name, state->tablet()->id());
+      for (const MemoryRowset::Commit& commit : state->memory().commits())
+        writes.commits.emplace_back(commit.time, *commit.outcomes);
     }
   }
   return carried;

@@ -45,12 +45,15 @@ Status State::DropDatabase(const record::DropDatabase& drop, Effects& effects) {
     return {};
   }
   for (const auto& table : std::views::values(database.tables)) DropFolders(*table, false, effects);
-  Purge([&](const Dropped& dropped) {
-    if (dropped.kind != DroppedKind::kPartition) return dropped.contents.id == database.id;
-    return dropped.contents.id == database.id || std::ranges::any_of(std::views::values(database.tables), [&](const auto& table) {
-      return table->core() == TableOf(dropped).core();
-    });
-  }, effects);
+  Purge(
+      [&](const Dropped& dropped) {
+        if (dropped.kind != DroppedKind::kPartition) return dropped.contents.id == database.id;
+        return dropped.contents.id == database.id ||
+               std::ranges::any_of(std::views::values(database.tables), [&](const auto& table) {
+                 return table->core() == TableOf(dropped).core();
+               });
+      },
+      effects);
   return {};
 }
 
@@ -63,7 +66,11 @@ Status State::DropTable(const record::DropTable& drop, Effects& effects) {
     return {};
   }
   DropFolders(*table, false, effects);
-  Purge([&](const Dropped& dropped) { return dropped.kind == DroppedKind::kPartition && TableOf(dropped).core() == table->core(); }, effects);
+  Purge(
+      [&](const Dropped& dropped) {
+        return dropped.kind == DroppedKind::kPartition && TableOf(dropped).core() == table->core();
+      },
+      effects);
   return {};
 }
 
@@ -74,7 +81,8 @@ void State::DropPartitions(const Table& before, const Table& after, bool is_reco
     if (after.FindTablet(tablet.id())) continue;
     if (is_recoverable) {
       Keep(DroppedKind::kPartition, database,
-           {snapshot_.databases.at(database).id, {{before.definition().name, RemakeTable(before, ToStored(before, partition), time_)}}});
+           {snapshot_.databases.at(database).id,
+            {{before.definition().name, RemakeTable(before, ToStored(before, partition), time_)}}});
     } else {
       effects.dropped.push_back(tablet.folder());
     }

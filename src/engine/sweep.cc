@@ -12,7 +12,6 @@ namespace {
 // What may stay, by full name.
 class Inventory {
  public:
-  
   void AddObject(std::string name) { objects_.insert(std::move(name)); }
 
   void AddTable(const Table& table) {
@@ -29,7 +28,9 @@ class Inventory {
     }
   }
 
-  // What to delete so that `name`, which lies in a known folder `depth` bytes long, is gone: the folder of its table or partition if that is not known, or itself. Never a database's, which may get new tables. Empty if it may stay.
+  // What to delete so that `name`, which lies in a known folder `depth` bytes long, is gone: the folder of
+  // its table or partition if that is not known, or itself. Never a database's, which may get new tables.
+  // Empty if it may stay.
   std::string_view LeftoverOf(std::string_view name, size_t depth) const {
     if (objects_.contains(name)) return {};
     if (name.ends_with(kCheckpointSuffix)) return name;

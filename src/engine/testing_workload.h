@@ -314,7 +314,9 @@ class Workload {
 
   Status Pin() {
     std::unique_ptr<Database> reader;
-    if (OneIn(2)) reader = TRY(Database::Open(machine_.get(), "db", {.read_only = true, .cache_bytes = 0, .open_bucket = options_.open_bucket}));
+    if (OneIn(2))
+      reader = TRY(Database::Open(
+          machine_.get(), "db", {.read_only = true, .cache_bytes = 0, .open_bucket = options_.open_bucket}));
     Tell(reader ? "open a reader" : "pin");
     const std::shared_ptr<const Table> table =
         TRY((reader ? reader : database_)->PinTable(kDefaultDatabase, "t"));

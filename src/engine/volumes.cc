@@ -5,9 +5,7 @@
 namespace lechwe {
 namespace {
 
-
 constexpr const char* kNewSecretsFile = "credentials.new";
-
 
 }  // namespace
 

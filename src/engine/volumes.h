@@ -24,8 +24,8 @@ inline Executor& ExecutorFor(const Environment& environment, Id volume) {
   return volume == kLocalVolume ? environment.executor : environment.executor.ForWaiting();
 }
 
-// The stores of an open database, their caches, and their secrets. A volume stays open once it has been, since
-// readers may outlast its drop. Thread-safe.
+// The stores of an open database, their caches, and their secrets. A volume stays open once it has been,
+// since readers may outlast its drop. Thread-safe.
 class Volumes {
  public:
   static constexpr const char* kStoreFolder = "store";
@@ -37,8 +37,8 @@ class Volumes {
 
   // Call it before Attach, and as a writer only under the directory's lock.
   Status LoadSecrets();
-  // Makes the secrets of `volume` durable, in the place of any that it had, and returns it with them hidden. One
-  // that is hidden already stays as it was.
+  // Makes the secrets of `volume` durable, in the place of any that it had, and returns it with them hidden.
+  // One that is hidden already stays as it was.
   Result<VolumeDefinition> KeepSecrets(VolumeDefinition volume);
 
   // A client of its own, which is not cached or counted. Hidden secrets are those that were kept.

@@ -80,8 +80,10 @@ TEST_F(WorkloadTest, ABucketThatFailsStallsAndLosesRepliesAgreesWithTheModel) {
     Workload workload(machine, seed, 12);
     workload.UseBucket(cloud.Opener([&](SimulatedCloud::Request /*request*/, const std::string& /*name*/) {
       if (rng() % 20 == 0) cloud.DeliverStalled();
-      return is_faulty && rng() % 12 == 0 ? static_cast<SimulatedCloud::Fate>(1 + (rng() % 4)) : SimulatedCloud::Fate::kServed;
-    }), "s3://bucket/db");
+      return is_faulty && rng() % 12 == 0 ? static_cast<SimulatedCloud::Fate>(1 + (rng() % 4))
+                                          : SimulatedCloud::Fate::kServed;
+    }),
+                       "s3://bucket/db");
     Tracing(workload, [&] {
       Must(workload.Open());
       for (int step = 1; step <= 120 && !HasFailure(); ++step) {

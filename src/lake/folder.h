@@ -60,7 +60,8 @@ class Folder : public Disposable {
   const std::string& name() const { return name_; }
   std::string NameOf(std::string_view object) const { return name_ + std::string(object); }
 
-  Status Create(std::string_view object, std::string_view bytes, std::span<const ObjectPart> parts = {}) const {
+  Status Create(std::string_view object, std::string_view bytes,
+                std::span<const ObjectPart> parts = {}) const {
     return volume().store.CreateInParts(NameOf(object), bytes, parts);
   }
   // For an object that nothing names any more. A failure only leaves it behind.
@@ -96,7 +97,8 @@ class HeldObject : public Disposable {
 
   // It starts out condemned, so work that fails or is given up leaves nothing behind.
   static Result<std::shared_ptr<HeldObject>> Create(std::shared_ptr<Folder> folder, std::string name,
-                                                    std::string_view bytes, std::span<const ObjectPart> parts = {});
+                                                    std::string_view bytes,
+                                                    std::span<const ObjectPart> parts = {});
 
   const Folder& folder() const { return *folder_; }
   const std::string& name() const { return name_; }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <ranges>
 #include <format>
+#include <ranges>
 
 namespace lechwe {
 namespace {
@@ -34,13 +34,15 @@ uint64_t NumberAt(std::string_view text, int base) {
 
 std::optional<MetadataId> ParseMetadataName(std::string_view name) {
   if (!name.ends_with(kMetadataSuffix)) return std::nullopt;
-  return MetadataId{NumberAt(name.substr(name.rfind('/') + 1), 16), NumberAt(name.substr(name.rfind('_') + 1), 16)};
+  return MetadataId{NumberAt(name.substr(name.rfind('/') + 1), 16),
+                    NumberAt(name.substr(name.rfind('_') + 1), 16)};
 }
 
 Id HighestIdIn(std::string_view name) {
   const size_t file = name.rfind('/') + 1;
   Id highest = NumberAt(name.substr(file), 16);
-  if (name.ends_with(kTransactionLogSuffix)) highest = std::max(highest, NumberAt(name.substr(name.rfind('_') + 1), 16));
+  if (name.ends_with(kTransactionLogSuffix))
+    highest = std::max(highest, NumberAt(name.substr(name.rfind('_') + 1), 16));
   for (const auto part : std::views::split(name.substr(0, file), '/')) {
     const std::string_view folder(part);
     highest = std::max(highest, NumberAt(folder.substr(folder.starts_with("db") ? 2 : 0), 10));

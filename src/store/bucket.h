@@ -39,9 +39,10 @@ class Bucket : public ObjectStore {
   virtual Result<Tagged> ReadTagged(std::string_view name) = 0;
 
   // Overwrites an object if it still has that tag, or with an empty tag makes one that is absent. Returns the
-  // new tag; kBusy if the condition failed. Never delete such an object: some stores take any tag for an absent
-  // one.
-  virtual Result<std::string> Replace(std::string_view name, std::string_view bytes, std::string_view tag) = 0;
+  // new tag; kBusy if the condition failed. Never delete such an object: some stores take any tag for an
+  // absent one.
+  virtual Result<std::string> Replace(std::string_view name, std::string_view bytes,
+                                      std::string_view tag) = 0;
 
   // In as few requests as may be. After a failure, any of them may be left.
   virtual Status DeleteMany(std::span<const std::string> names) = 0;
@@ -54,7 +55,7 @@ class Bucket : public ObjectStore {
 
 // Takes a location such as "s3://bucket/prefix", which object names follow. It makes no request, so it fails
 // only for a location or a setting that is not sound.
-using BucketOpener =
-    std::function<Result<std::unique_ptr<Bucket>>(const std::string& location, const BucketSettings& settings)>;
+using BucketOpener = std::function<Result<std::unique_ptr<Bucket>>(const std::string& location,
+                                                                   const BucketSettings& settings)>;
 
 }  // namespace lechwe

@@ -59,7 +59,8 @@ class SimulatedCloud::Client final : public Bucket {
     std::vector<ObjectInfo> listed;
     TRY(Send(Request::kList, folder, &RequestCounts::lists, [&] {
       const std::string prefix = Locate(folder);
-      for (auto at = cloud_.objects_.lower_bound(prefix); at != cloud_.objects_.end() && at->first.starts_with(prefix); ++at) {
+      for (auto at = cloud_.objects_.lower_bound(prefix);
+           at != cloud_.objects_.end() && at->first.starts_with(prefix); ++at) {
         listed.emplace_back(at->first.substr(location_.size() + 1), at->second.size());
       }
       return Status();
@@ -80,7 +81,9 @@ class SimulatedCloud::Client final : public Bucket {
   class Object final : public OpenObject {
    public:
     Object(Client& client, std::string name) : client_(client), name_(std::move(name)) {}
-    Result<Buffer> ReadRange(uint64_t offset, uint64_t size) override { return client_.Get(name_, offset, size); }
+    Result<Buffer> ReadRange(uint64_t offset, uint64_t size) override {
+      return client_.Get(name_, offset, size);
+    }
     bool MayBeKept() override { return true; }
 
    private:
@@ -89,7 +92,8 @@ class SimulatedCloud::Client final : public Bucket {
   };
 
   // `serve` runs under the cloud's mutex. That of a put or a delete may outlive the client.
-  Status Send(Request request, std::string_view name, uint64_t RequestCounts::* count, std::function<Status()> serve) {
+  Status Send(Request request, std::string_view name, uint64_t RequestCounts::* count,
+              std::function<Status()> serve) {
     const Fate fate = faults_ ? faults_(request, Locate(name)) : Fate::kServed;
     const std::scoped_lock lock(cloud_.mutex_);
     ++(counts_.*count);
@@ -99,27 +103,31 @@ class SimulatedCloud::Client final : public Bucket {
     if (fate == Fate::kStalled && (request == Request::kPut || request == Request::kDelete)) {
       cloud_.stalled_.push_back(std::move(serve));
     }
-    return Fail(ErrorKind::kIo, "{}: {}", Locate(name), fate == Fate::kTruncated ? "the reply was cut short" : "the store did not answer");
+    return Fail(ErrorKind::kIo, "{}: {}", Locate(name),
+                fate == Fate::kTruncated ? "the reply was cut short" : "the store did not answer");
   }
 
   Status Put(std::string_view name, std::string_view bytes, std::string_view tag, ErrorKind refusal) {
-    return Send(Request::kPut, name, &RequestCounts::puts,
-                [&cloud = cloud_, key = Locate(name), bytes = std::string(bytes), tag = std::string(tag), refusal]() -> Status {
-                  const auto found = cloud.objects_.find(key);
-                  // Like MinIO, it takes any tag for an absent object.
-                  if (found != cloud.objects_.end() && TagOf(found->second) != tag && !cloud.ignores_conditions_) {
-                    return Fail(refusal, "{}: another write came first", key);
-                  }
-                  cloud.objects_[key] = bytes;
-                  return {};
-                });
+    return Send(
+        Request::kPut, name, &RequestCounts::puts,
+        [&cloud = cloud_, key = Locate(name), bytes = std::string(bytes), tag = std::string(tag),
+         refusal]() -> Status {
+          const auto found = cloud.objects_.find(key);
+          // Like MinIO, it takes any tag for an absent object.
+          if (found != cloud.objects_.end() && TagOf(found->second) != tag && !cloud.ignores_conditions_) {
+            return Fail(refusal, "{}: another write came first", key);
+          }
+          cloud.objects_[key] = bytes;
+          return {};
+        });
   }
 
   Result<Buffer> Get(std::string_view name, uint64_t offset, uint64_t size) {
     Buffer bytes;
     TRY(Send(Request::kGet, name, &RequestCounts::gets, [&]() -> Status {
       const auto found = cloud_.objects_.find(Locate(name));
-      if (found == cloud_.objects_.end()) return Fail(ErrorKind::kNotFound, "{} does not exist", Locate(name));
+      if (found == cloud_.objects_.end())
+        return Fail(ErrorKind::kNotFound, "{} does not exist", Locate(name));
       if (size != std::string::npos && offset + size > found->second.size()) {
         return Fail(ErrorKind::kCorrupt, "{} is too short", Locate(name));
       }

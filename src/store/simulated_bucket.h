@@ -12,7 +12,8 @@
 
 namespace lechwe {
 
-// Buckets in memory, for tests. Any number of clients share its objects, each with faults of its own. Thread-safe.
+// Buckets in memory, for tests. Any number of clients share its objects, each with faults of its own.
+// Thread-safe.
 class SimulatedCloud {
  public:
   enum class Request : uint8_t { kGet, kPut, kList, kDelete };

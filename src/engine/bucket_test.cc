@@ -22,7 +22,7 @@ class BucketTest : public testing::Test {
   DatabaseOptions Options(bool forces = false) {
     const auto faults = [this](Request request, const std::string& name) {
       ++requests_;
-      if (before_request_) std::function(before_request_)(request, name);
+      if (before_request_) before_request_(request, name);
       return is_down_ ? Fate::kRefused : Fate::kServed;
     };
     return {.open_bucket = cloud_.Opener(faults), .volume = kLocation, .forces_takeover = forces};
@@ -89,7 +89,7 @@ TEST_F(BucketTest, AReaderKeepsItsCutThroughTheGrace) {
   Must(writer_->DropTable(kDefaultDatabase, "t", Dropping::kForGood));
   Must(writer_->Vacuum());
   Wait(*writer_, 29 * kMicrosPerMinute);
-  EXPECT_TRUE(Must(SortedRows(*reader, "t")) == std::vector{Note(1, "filed")});
+  EXPECT_TRUE(Must(SortedRows(*reader, "t")) == std::vector<Row>{Note(1, "filed")});
 
   const std::string foreign = cloud_.Objects().begin()->first + ".copy";
   cloud_.Put(foreign, "not ours");
@@ -217,7 +217,7 @@ TEST_F(BucketTest, AnotherVolumeHoldsOnlyItsOwnTablesAndComesBackAfterATakeover)
   const auto heir = Must(Open("b"));
   EXPECT_THAT(heir->PinTable(kDefaultDatabase, "u"), FailsWith(ErrorKind::kNotFound, "Unknown table"));
   Must(heir->CreateVolume(volume));
-  EXPECT_TRUE(Must(SortedRows(*heir, "u")) == std::vector{Note(1, "private")});
+  EXPECT_TRUE(Must(SortedRows(*heir, "u")) == std::vector<Row>{Note(1, "private")});
   Must(heir->DropTable(kDefaultDatabase, "u", Dropping::kForGood));
   Must(heir->DropVolume("v"));
   EXPECT_EQ(std::ranges::count_if(cloud_.Objects(),

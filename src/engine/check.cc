@@ -186,7 +186,7 @@ Result<CheckReport> Check(const Environment& environment, const State& state) {
   report.objects = referenced.size();
   for (const std::string& name : referenced) report.bytes += sizes[name];
   for (const Id volume : volumes) {
-    for (const auto& [name, size] : TRY(FindLeftovers(environment, state, volume))) {
+    for (const auto& [name, size, modified] : TRY(FindLeftovers(environment, state, volume))) {
       // The sweep knows nothing of a pending load.
       const auto next = referenced.lower_bound(name);
       if (next != referenced.end() && next->starts_with(name)) continue;

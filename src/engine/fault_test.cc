@@ -217,7 +217,7 @@ TEST_F(DamageTest, CheckFindsEveryDamagedSegmentAndCountsWhatNothingNames) {
   const uint64_t syncs = machine_.disk().syncs();
   const CheckReport report = Must(CheckDirectory(machine_.get(), "db"));
   EXPECT_EQ(report.faults.size(), segments);
-  EXPECT_THAT(report.unreferenced, testing::ElementsAre(testing::FieldsAre(copy.string(), 5)));
+  EXPECT_THAT(report.unreferenced, testing::ElementsAre(testing::FieldsAre(copy.string(), 5, testing::_)));
   EXPECT_EQ(machine_.disk().syncs(), syncs);
 }
 

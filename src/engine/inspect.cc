@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/codec.h"
+#include "engine/head.h"
 #include "engine/records.h"
 #include "lake/object_names.h"
 #include "log/log_file.h"
@@ -169,11 +170,17 @@ std::string Describe(const Checkpoint& checkpoint) {
   return text;
 }
 
+std::string Describe(const Head& head) {
+  static constexpr std::array kStages = {"open", "closed", "closed and tidy", "released"};
+  return std::format("Head of cluster {}: epoch {}, {}\nUnflushed tablets: {}\nWaiting to be deleted: {}\n{}", head.cluster, head.epoch,
+                     kStages.at(std::to_underlying(head.stage)), head.carried.size(), head.doomed.size(), Describe(head.tables));
+}
+
 std::string Describe(const Change& change) {
   static constexpr std::array kNames = {
       "Start",     "ReserveIds",  "CreateDatabase", "DropDatabase", "PutTable",
       "DropTable", "CommitLoad",  "PublishLoad",    "AbortLoad",    "Write",
-      "Publish",   "RenameTable", "PutView",        "DropView",     "Tick"};
+      "Publish",   "RenameTable", "PutView",        "DropView",     "Tick", "AddVolume", "AlterVolume", "DropVolume", "SetDefaultVolume", "SetLineage", "Recover", "Purge"};
   static_assert(kNames.size() == std::variant_size_v<Change>);
   const auto subject = []<class T>(const T& record) -> std::string {
     if constexpr (std::is_same_v<T, record::Start>) {
@@ -181,7 +188,7 @@ std::string Describe(const Change& change) {
                          record.carried.size());
     } else if constexpr (std::is_same_v<T, record::PutTable>) {
       return " " + QuoteForMessage(record.database + "." + record.table.definition.name);
-    } else if constexpr (requires { record.table; }) {
+    } else if constexpr (requires { record.database + record.table; }) {
       return " " + QuoteForMessage(record.database + "." + record.table);
     } else {
       return "";
@@ -216,13 +223,14 @@ Result<std::string> DescribeSealed(Disk& disk, const Path& file, uint64_t /*size
 
 Result<std::string> DescribeFile(const Environment& environment, const Path& file) {
   using Describer = Result<std::string> (*)(Disk&, const Path&, uint64_t);
-  static constexpr std::array<std::pair<std::string_view, Describer>, 7> kKinds = {{
+  static constexpr std::array<std::pair<std::string_view, Describer>, 8> kKinds = {{
       {kSegmentSuffix, DescribeSegment},
       {kUndoSuffix, DescribeSegment},
       {kRedoSuffix, DescribeSealed<RedoDeltas>},
       {kMetadataSuffix, DescribeSealed<TabletMetadata>},
       {kTransactionLogSuffix, DescribeSealed<TransactionLog>},
       {kCheckpointSuffix, DescribeSealed<Checkpoint>},
+      {".head", DescribeSealed<Head>},
       {".wal", DescribeLog},
   }};
   const uint64_t size = TRY(TRY(environment.disk.Open(file, OpenMode::kRead))->Size());
@@ -233,7 +241,7 @@ Result<std::string> DescribeFile(const Environment& environment, const Path& fil
   }
   return Fail(
       ErrorKind::kInvalid,
-      "{} is not a database's file: those end in .dat, .undo, .redo, .meta, .log, .checkpoint or .wal",
+      "{} is not a database's file: those end in .dat, .undo, .redo, .meta, .log, .checkpoint, .head or .wal",
       file.string());
 }
 

@@ -150,11 +150,23 @@ def test_takeover_after_a_kill_needs_the_flag(sql, writer, tmp_path, bucket, vol
     shutil.rmtree(tmp_path / "old")
     before = contents(bucket)
     refusal = sql(tmp_path / "new", TOTAL, "--volume", volume, status=1)
-    assert "--force-takeover" in refusal and "missing" in refusal
+    assert "--force-takeover" in refusal and "changes made after" in refusal
     assert contents(bucket) == before
     query = "SELECT sum(n) FROM t"
     assert sql(tmp_path / "new", query, "--volume", volume, "--force-takeover") == "105\n"
     assert sql(tmp_path / "newer", query, "--volume", volume) == "105\n"
+
+
+def test_other_volumes_come_back_after_a_takeover(sql, writer, tmp_path, bucket, volume):
+    create = f"CREATE STORAGE VOLUME v TYPE = S3 LOCATIONS = ('{bucket.url}/other')"
+    table = 'CREATE TABLE u (a INT) PROPERTIES ("storage_volume" = "v", "durability" = "bucket")'
+    writer.run(f"{create}; {table}; INSERT INTO u VALUES (7)")
+    writer.kill()
+    assert sql(f"{bucket.url}/other", "SHOW TABLES", "--read-only") == "u\n"
+    new = tmp_path / "new"
+    assert sql(new, "SHOW TABLES", "--volume", volume, "--force-takeover") == "t\n"
+    assert "force_takeover" in sql(new, create, status=1)
+    assert sql(new, f'{create} PROPERTIES ("force_takeover" = "true"); SELECT * FROM u') == "7\n"
 
 
 def test_a_killed_writer_recovers_from_its_own_directory(sql, writer, tmp_path, volume):
@@ -183,10 +195,10 @@ def test_a_deposed_writer_stops_acknowledging(sql, tmp_path, volume):
     for statement in [DURABLE, TABLE, "INSERT INTO t VALUES (1, 1)"]:
         old.sql(statement)
     sql(tmp_path / "new", "INSERT INTO t VALUES (2, 10)", "--volume", volume, "--force-takeover")
-    with pytest.raises(library.Error, match=r"taken over"):
+    with pytest.raises(library.Error, match="taken it over"):
         old.sql("INSERT INTO t VALUES (3, 100)")
     old.sql("SET durability = 'log'")
-    with pytest.raises(library.Error, match=r"taken over"):
+    with pytest.raises(library.Error, match="taken it over"):
         old.table("t").insert({"id": 4, "n": 1000})
     with suppress(library.Error):
         old.close()
@@ -208,7 +220,7 @@ def test_a_paused_writer_that_wakes_after_a_vacuum_does_no_harm(
     assert old_segments and not old_segments & set(before)
 
     writer.process.send_signal(signal.SIGCONT)
-    assert "taken over" in writer.fail(
+    assert "taken it over" in writer.fail(
         "INSERT INTO t VALUES (0, 7); ALTER TABLE t FLUSH; DROP TABLE t FORCE; VACUUM"
     )
     assert before.items() <= contents(bucket).items()
@@ -265,7 +277,7 @@ def test_requests_are_counted_as_the_store_sees_them(tmp_path, bucket, volume):
     assert counted[:4] == [seen[kind] for kind in ["get", "put", "list", "delete"]]
 
 
-def test_another_volume_comes_back_and_keeps_its_secrets(lechwe, sql, tmp_path, bucket, volume, monkeypatch):
+def test_secrets_stay_in_their_file(lechwe, sql, tmp_path, bucket, volume, monkeypatch):
     keys = [os.environ[name] for name in ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]]
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
@@ -286,8 +298,7 @@ def test_another_volume_comes_back_and_keeps_its_secrets(lechwe, sql, tmp_path, 
         assert not any(key[:12].encode() in text for key in keys)
     assert stat.S_IMODE((old / "credentials").stat().st_mode) == 0o600
 
-    shutil.rmtree(old)
-    assert sql(tmp_path / "new", f"{create}; {TOTAL}") == "100\t100\n"
+    assert "holds another database" in sql(tmp_path / "new", create, status=1)
 
 
 def test_forced_drops_leave_only_the_head_and_what_is_not_ours(sql, tmp_path, bucket, volume):

@@ -18,7 +18,9 @@ def files(path, format=None, *options, **more):
     properties = {"path": path, **({"format": format} if format else {}), **more}
     for each in options:
         properties |= each
-    escaped = {name: str(value).replace("\\", "\\\\").replace("'", "''") for name, value in properties.items()}
+    escaped = {
+        name: str(value).replace("\\", "\\\\").replace("'", "''") for name, value in properties.items()
+    }
     return "FILES({})".format(", ".join(f"'{name}' = '{value}'" for name, value in escaped.items()))
 
 
@@ -56,7 +58,15 @@ def parquet(path, query, options=""):
         ("json", {}),
         ("csv", QUOTES),
         ("csv", {**QUOTES, "csv.include_header": "true", "csv.row_delimiter": "\\r\\n"}),
-        ("csv", {"csv.enclose": "'", "csv.escape": "\\", "csv.column_separator": "||", "csv.row_delimiter": "\\x02"}),
+        (
+            "csv",
+            {
+                "csv.enclose": "'",
+                "csv.escape": "\\",
+                "csv.column_separator": "||",
+                "csv.row_delimiter": "\\x02",
+            },
+        ),
     ],
 )
 def test_what_is_written_is_read_back(run, format, options):
@@ -78,7 +88,11 @@ def test_csv_has_starrocks_defaults(run):
     call = files(f"file://{Path.cwd()}/a.csv", "csv")
     assert run(f"SELECT * FROM {call}") == [(1, "x", 1.5), (2, "", None), (3, None, None)]
     assert run(f"SELECT f.$2 FROM {call} f WHERE $1 < 2") == [("x",)]
-    assert run(f"DESC {call}") == [("$1", "bigint", "YES"), ("$2", "varchar(1048576)", "YES"), ("$3", "double", "YES")]
+    assert run(f"DESC {call}") == [
+        ("$1", "bigint", "YES"),
+        ("$2", "varchar(1048576)", "YES"),
+        ("$3", "double", "YES"),
+    ]
     assert run(f"SELECT $1 FROM {files('a.csv', 'csv', auto_detect_types='false')} LIMIT 1") == [("1",)]
     assert run(f"SELECT b FROM {files('a.csv', 'csv', schema='a INT, b STRING')} WHERE a = 1") == [("x",)]
     run(f"INSERT INTO {files('out', 'csv')} SELECT * FROM {call}")
@@ -98,7 +112,9 @@ def test_many_chunks_keep_their_order_and_their_lines(run, error):
     rows = "".join(f'{number},"two\nlines"\n' for number in range(200_000))
     put("a.csv.gz", gzip.compress(b"\xef\xbb\xbfid,note\n" + rows.encode(), 1))
     put("b.csv", rows + "late,x\n")
-    run(f"CREATE TABLE t AS SELECT * FROM {files('a.csv.gz', 'csv', COMMAS, QUOTES, {'csv.include_header': 'true'})}")
+    run(
+        f"CREATE TABLE t AS SELECT * FROM {files('a.csv.gz', 'csv', COMMAS, QUOTES, {'csv.include_header': 'true'})}"
+    )
     assert run("SELECT count(*), sum(id), max(note) FROM t") == [(200_000, sum(range(200_000)), "two\nlines")]
     call = files("b.csv", "csv", COMMAS, QUOTES)
     assert "b.csv, line 400001, column $1: 'late' is not" in error(f"SELECT sum($1) FROM {call}")
@@ -118,8 +134,18 @@ def test_many_chunks_keep_their_order_and_their_lines(run, error):
         ("csv", b"1\tcaf\xe9\n", {}, 'with "encoding"'),
         ("csv", "1,5\n", {"schema": "n DOUBLE"}, '"decimal_comma" = "true"'),
         ("csv", "abc\n", {"schema": "a CHAR(2)"}, "too long for char(2)"),
-        ("csv", "0.1234567890123456789012\n0.12345678901234567890123\n", {"auto_detect_sample_rows": 1}, "more digits"),
-        ("json", '{"a": 1}\n' * 200 + '{"b": 1}', {"auto_detect_sample_rows": 1}, "line 201: the sample had no column 'b'"),
+        (
+            "csv",
+            "0.1234567890123456789012\n0.12345678901234567890123\n",
+            {"auto_detect_sample_rows": 1},
+            "more digits",
+        ),
+        (
+            "json",
+            '{"a": 1}\n' * 200 + '{"b": 1}',
+            {"auto_detect_sample_rows": 1},
+            "line 201: the sample had no column 'b'",
+        ),
         ("json", '{"a": 1}\n{"a": \n', {}, "line 2"),
         ("json", "[]", {}, 'give "schema"'),
         ("parquet", "no Parquet, but long enough", {}, "No magic bytes"),
@@ -169,7 +195,9 @@ def test_partitions_and_sizes(run, format):
         call = files(folder, format, single=single, target_max_file_size=500_000)
         run(f"INSERT INTO {call} SELECT * FROM range(300000)")
         assert (len(list(Path(folder).iterdir())) == 1) == (folder == "one")
-        assert run(f"SELECT count(*), sum(n) FROM {files(folder, format)} AS f (n)") == [(300_000, sum(range(300_000)))]
+        assert run(f"SELECT count(*), sum(n) FROM {files(folder, format)} AS f (n)") == [
+            (300_000, sum(range(300_000)))
+        ]
 
 
 def test_an_export_replaces_nothing_and_a_failed_one_leaves_nothing(run, error, tmp_path):
@@ -209,13 +237,19 @@ def test_local_and_bucket_paths_match_alike(run, bucket):
             ("d*/[^b].csv", ["d/a.csv", "d2/f.csv"]),
             ("d/*/?.csv", ["d/sub/c.csv"]),
         ]:
-            assert run(f"SELECT * FROM {files(root + path, 'csv', settings)}") == [(each,) for each in expected]
+            assert run(f"SELECT * FROM {files(root + path, 'csv', settings)}") == [
+                (each,) for each in expected
+            ]
         for recursively, expected in [
             ("false", [("/c.csv", 11, 0), ("/deep", 0, 1)]),
             ("true", [("", 0, 1), ("/c.csv", 11, 0), ("/deep", 0, 1), ("/deep/e.csv", 16, 0)]),
         ]:
-            listed = run(f"SELECT * FROM {files(root + 'd/s*', None, settings, list_files_only='true', list_recursively=recursively)}")
-            assert [(path.removeprefix(f"{root}d/sub"), size, is_dir) for path, size, is_dir, _ in listed] == expected
+            listed = run(
+                f"SELECT * FROM {files(root + 'd/s*', None, settings, list_files_only='true', list_recursively=recursively)}"
+            )
+            assert [
+                (path.removeprefix(f"{root}d/sub"), size, is_dir) for path, size, is_dir, _ in listed
+            ] == expected
             assert all(time.year > 2020 for _, _, is_dir, time in listed if not is_dir)
 
 
@@ -224,7 +258,9 @@ def test_a_round_trip_through_a_bucket(run, bucket, format):
     rows = "SELECT i, md5(i) AS h, i % 2 AS k FROM range(200000) r(i)"
     run(f"INSERT INTO {files(f'{bucket.url}/out/', format, bucket.settings, partition_by='k')} {rows}")
     assert [key.split("/")[1] for key in bucket.objects()] == ["k=0", "k=1"]
-    run(f"CREATE TABLE t (i, h, k) AS SELECT * FROM {files(f's3a://{bucket.name}/out/*/*', format, bucket.settings)}")
+    run(
+        f"CREATE TABLE t (i, h, k) AS SELECT * FROM {files(f's3a://{bucket.name}/out/*/*', format, bucket.settings)}"
+    )
     assert run(f"SELECT count(*) FROM t JOIN ({rows}) r USING (i, h, k)") == [(200_000,)]
 
 
@@ -253,7 +289,11 @@ def test_keys_are_never_shown_or_stored(opened, run, error, bucket):
     for format in ["csv", "parquet"]:
         call = files(f"{bucket.url}/a.{format}", format, bucket.settings)
         run(f"CREATE TABLE {format}_copy AS SELECT (SELECT count(*) FROM {call})")
-        shown += [run(f"DESC {format}_copy"), run(f"EXPLAIN SELECT * FROM {call}"), run(f"EXPLAIN ANALYZE FROM {call}")]
+        shown += [
+            run(f"DESC {format}_copy"),
+            run(f"EXPLAIN SELECT * FROM {call}"),
+            run(f"EXPLAIN ANALYZE FROM {call}"),
+        ]
         shown += [error(f"SELECT nothing FROM {call}"), error(f"SELECT {call}"), error(f"DESC {call[:-1]}")]
         assert "a view cannot keep" in error(f"CREATE VIEW v AS SELECT * FROM {call}")
     shown.append(error(f"FROM {files('s3://no-such-bucket/a', 'csv', bucket.settings)}"))
@@ -262,12 +302,16 @@ def test_keys_are_never_shown_or_stored(opened, run, error, bucket):
     run(f"CREATE VIEW v AS SELECT * FROM {files(f'{bucket.url}/a.parquet', 'parquet')}")
     assert run("SELECT * FROM v") == [(1,)]
     call = "FILES('path' = ?, 'format' = 'csv', 'aws.s3.access_key' = ?, 'aws.s3.secret_key' = ?)"
-    assert run(f"FROM {call}", f"{bucket.url}/a.csv", bucket.minio.access_key, bucket.minio.secret_key) == [(1,)]
+    assert run(f"FROM {call}", f"{bucket.url}/a.csv", bucket.minio.access_key, bucket.minio.secret_key) == [
+        (1,)
+    ]
 
 
 def test_faults_of_a_bucket(run, error, bucket):
     denied = Reply.error(403, "AccessDenied")
-    bucket.proxy.inject(denied, when=lambda request: request.method == "PUT" and "k=1" in request.path, times=math.inf)
+    bucket.proxy.inject(
+        denied, when=lambda request: request.method == "PUT" and "k=1" in request.path, times=math.inf
+    )
     call = files(f"{bucket.url}/out", "csv", bucket.settings, partition_by="k")
     assert "k=1" in error(f"INSERT INTO {call} SELECT * FROM range(3) r(k)")
     assert bucket.objects() == {}

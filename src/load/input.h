@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "text/byte_stream.h"
 #include "load/descriptor.h"
+#include "text/byte_stream.h"
 
 namespace lechwe {
 

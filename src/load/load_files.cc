@@ -4,15 +4,15 @@
 #include <map>
 
 #include "load/bad_row_file.h"
-#include "text/column_names.h"
-#include "text/json_format.h"
 #include "load/new_table.h"
 #include "load/open_input.h"
 #include "load/parquet_file.h"
 #include "load/store_records.h"
+#include "schema/parse_value.h"
+#include "text/column_names.h"
+#include "text/json_format.h"
 #include "text/text_cutter.h"
 #include "text/text_scan.h"
-#include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {

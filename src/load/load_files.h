@@ -12,9 +12,9 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "engine/database.h"
+#include "sql/session.h"
 #include "text/options.h"
 #include "text/records.h"
-#include "sql/session.h"
 
 namespace lechwe {
 

@@ -4,8 +4,8 @@
 #include <format>
 
 #include "base/text.h"
-#include "text/column_names.h"
 #include "schema/parse_value.h"
+#include "text/column_names.h"
 
 namespace lechwe {
 namespace {

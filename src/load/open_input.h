@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "load/input.h"
 #include "text/byte_stream.h"
 #include "text/csv_layout.h"
-#include "load/input.h"
 #include "text/options.h"
 
 namespace lechwe {

@@ -2,8 +2,8 @@
 
 #include <format>
 
-#include "text/column_names.h"
 #include "sql/statements/store_rows.h"
+#include "text/column_names.h"
 
 namespace lechwe {
 namespace {

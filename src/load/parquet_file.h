@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "engine/load.h"
+#include "sql/session.h"
 #include "text/options.h"
 #include "text/ordered_tasks.h"
 #include "text/records.h"
-#include "sql/session.h"
 
 namespace lechwe {
 

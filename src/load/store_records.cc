@@ -1,9 +1,9 @@
 #include "load/store_records.h"
 
+#include "sql/statements/store_rows.h"
 #include "text/column_builder.h"
 #include "text/column_names.h"
 #include "text/text_scan.h"
-#include "sql/statements/store_rows.h"
 
 namespace lechwe {
 namespace {

@@ -8,8 +8,8 @@
 #include <array>
 #include <span>
 
-#include "text/byte_finder.h"
 #include "schema/parse_value.h"
+#include "text/byte_finder.h"
 
 namespace lechwe {
 namespace {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "text/records.h"
-#include "text/spelling.h"
 #include "schema/column.h"
 #include "schema/parse_value.h"
 #include "schema/schema.h"
+#include "text/records.h"
+#include "text/spelling.h"
 
 namespace lechwe {
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "schema/schema.h"
 #include "text/options.h"
 #include "text/records.h"
-#include "schema/schema.h"
 
 namespace lechwe {
 

@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "base/time_units.h"
-#include "text/quick_parse.h"
 #include "schema/parse_value.h"
+#include "text/quick_parse.h"
 
 namespace lechwe {
 namespace {

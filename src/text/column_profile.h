@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "schema/type.h"
 #include "text/records.h"
 #include "text/spelling.h"
-#include "schema/type.h"
 
 namespace lechwe {
 

@@ -81,11 +81,14 @@ class CsvReader final : public RecordReader {
     };
     if (record.fault == QuoteFault::kNeverClosed) {
       return {record.span, name(record.faulty_field),
-              std::format("a quote opens here and never closes (if quotes are ordinary text, pass {})", options_.words.no_quote), true};
+              std::format("a quote opens here and never closes (if quotes are ordinary text, pass {})",
+                          options_.words.no_quote),
+              true};
     }
     if (record.fault == QuoteFault::kTextAfterQuote) {
       return {record.span, name(record.faulty_field),
-              std::format("text follows the closing quote (double a quote within quotes, or pass {})", options_.words.no_quote)};
+              std::format("text follows the closing quote (double a quote within quotes, or pass {})",
+                          options_.words.no_quote)};
     }
     const bool ends_in_separator = text_[record.span.end - 1] == layout_.dialect.separator;
     const size_t found = record.fields - (layout_.trailing_fields > 0 && ends_in_separator ? 1 : 0);

@@ -8,11 +8,11 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "schema/parse_value.h"
 #include "text/column_names.h"
 #include "text/column_profile.h"
 #include "text/csv_sample.h"
 #include "text/spelling.h"
-#include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
@@ -76,14 +76,15 @@ class LayoutDetector {
   Result<CsvSample> TakeSample() {
     const std::string_view text = start_.text;
     if (text.substr(0, 2).contains('\0')) {
-      return Fail(ErrorKind::kInvalid,
-                  "this is not UTF-8 text (if it is UTF-16, pass {} UTF-16LE or BE)", options_.words.encoding);
+      return Fail(ErrorKind::kInvalid, "this is not UTF-8 text (if it is UTF-16, pass {} UTF-16LE or BE)",
+                  options_.words.encoding);
     }
     newline_ = DetectNewline(text);
     const auto skip_line = [&] { from_ = std::min(text.find(newline_, from_), text.size() - 1) + 1; };
     for (size_t line = 0; line < options_.skip_lines && from_ < text.size(); ++line) skip_line();
     if (from_ == text.size() && !start_.ends_file) {
-      return Fail(ErrorKind::kInvalid, "{} passes over more than {} MiB", options_.words.skip, kMaxRecordBytes >> 20);
+      return Fail(ErrorKind::kInvalid, "{} passes over more than {} MiB", options_.words.skip,
+                  kMaxRecordBytes >> 20);
     }
     std::optional<char> separator = options_.separator;
     // Excel's way to name the separator.
@@ -396,9 +397,9 @@ class LayoutDetector {
     for (size_t index = 0; index < names.size(); ++index) {
       if (names[index].empty()) names[index] = NameByPosition(index);
       if (IsUtf8(names[index])) continue;
-      return Fail(ErrorKind::kInvalid,
-                  "{}, column {}: {} is not UTF-8 (name the file's encoding with {})",
-                  PlaceOf(sample.records[header]), index + 1, QuoteForMessage(names[index]), options_.words.encoding);
+      return Fail(ErrorKind::kInvalid, "{}, column {}: {} is not UTF-8 (name the file's encoding with {})",
+                  PlaceOf(sample.records[header]), index + 1, QuoteForMessage(names[index]),
+                  options_.words.encoding);
     }
     return names;
   }

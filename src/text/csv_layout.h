@@ -4,10 +4,10 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "schema/schema.h"
 #include "text/csv_format.h"
 #include "text/options.h"
 #include "text/records.h"
-#include "schema/schema.h"
 
 namespace lechwe {
 

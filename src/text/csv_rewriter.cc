@@ -115,7 +115,9 @@ class CsvRewriter final : public ByteStream {
 
 }  // namespace
 
-bool ForeignCsv::NeedsRewriting() const { return separator.size() > 1 || !IsUsualLineEnd(line_end) || escape; }
+bool ForeignCsv::NeedsRewriting() const {
+  return separator.size() > 1 || !IsUsualLineEnd(line_end) || escape;
+}
 
 CsvDialect ForeignCsv::ReadAs() const {
   if (!NeedsRewriting()) return {separator.front(), quote};

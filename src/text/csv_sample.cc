@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "text/options.h"
 #include "schema/parse_value.h"
+#include "text/options.h"
 
 namespace lechwe {
 namespace {

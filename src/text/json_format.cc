@@ -7,9 +7,9 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "schema/parse_value.h"
 #include "text/byte_finder.h"
 #include "text/column_names.h"
-#include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {
@@ -142,7 +142,10 @@ class JsonReader final : public RecordReader {
 
   BadRow Invalid(simdjson::error_code error, std::string column = "") const {
     if (error == simdjson::UTF8_ERROR) {
-      return {{}, "", std::format("the text is not UTF-8 (name its encoding with {})", layout_.options.words.encoding)};
+      return {
+          {},
+          "",
+          std::format("the text is not UTF-8 (name its encoding with {})", layout_.options.words.encoding)};
     }
     const std::string_view message = simdjson::error_message(error);
     return {{}, std::move(column), std::format("invalid JSON: {}", message.substr(message.find(": ") + 2))};
@@ -200,8 +203,10 @@ class JsonReader final : public RecordReader {
         return BadRow{{}, "", std::format("the objects have more than {} keys", kMaxFileColumns), true};
       }
       if (!column && !layout_.columns && !layout_.options.ignore_extra_columns) {
-        return BadRow{
-            {}, "", std::format("an empty key cannot name a column (to leave it out, pass {})", layout_.options.words.ignore_extra_columns)};
+        return BadRow{{},
+                      "",
+                      std::format("an empty key cannot name a column (to leave it out, pass {})",
+                                  layout_.options.words.ignore_extra_columns)};
       }
       if (!column) omissions_.AddColumn(name);
       known = known_keys_.emplace(escaped, column).first;

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string_view>
 
+#include "schema/schema.h"
 #include "text/options.h"
 #include "text/records.h"
-#include "schema/schema.h"
 
 namespace lechwe {
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "base/error.h"
-#include "text/options.h"
-#include "text/records.h"
 #include "schema/type.h"
 #include "schema/value.h"
+#include "text/options.h"
+#include "text/records.h"
 
 namespace lechwe {
 

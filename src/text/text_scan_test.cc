@@ -4,10 +4,10 @@
 
 #include "base/system_environment.h"
 #include "base/testing.h"
+#include "schema/parse_value.h"
 #include "text/csv_format.h"
 #include "text/json_format.h"
 #include "text/testing.h"
-#include "schema/parse_value.h"
 
 namespace lechwe {
 namespace {

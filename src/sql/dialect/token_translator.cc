@@ -155,7 +155,8 @@ class TokenTranslator {
   // A word that a parenthesis follows, where an operand or a table may start.
   Status Call() {
     const Token& word = Peek();
-    if (word.Is("files") && !Back().Is("as") && (scope().clause == Clause::kFrom || Peek(2).kind == TokenKind::kString)) {
+    if (word.Is("files") && !Back().Is("as") &&
+        (scope().clause == Clause::kFrom || Peek(2).kind == TokenKind::kString)) {
       return Files();
     }
     if (word.Is("table") && scope().clause == Clause::kFrom) {

@@ -59,7 +59,8 @@ class LocalFolder final : public Destination {
     if (!resolved.has_filename()) resolved = resolved.parent_path();
     if (IsInADatabasesDirectory(disk, resolved)) return InDatabase(folder.string());
     if (fs::exists(resolved, error) && !fs::is_directory(resolved, error)) {
-      return Fail(ErrorKind::kAlreadyExists, "cannot export to {}: it is a file, and FILES() writes into a folder", folder.string());
+      return Fail(ErrorKind::kAlreadyExists,
+                  "cannot export to {}: it is a file, and FILES() writes into a folder", folder.string());
     }
     return resolved;
   }
@@ -67,7 +68,8 @@ class LocalFolder final : public Destination {
   // A link cannot leave its file system.
   Path DraftParent() const override {
     Path parent = folder_;
-    for (std::error_code error; parent.has_relative_path() && !fs::exists(parent, error);) parent = parent.parent_path();
+    for (std::error_code error; parent.has_relative_path() && !fs::exists(parent, error);)
+      parent = parent.parent_path();
     return parent;
   }
 
@@ -91,7 +93,8 @@ class LocalFolder final : public Destination {
   Status LinkAll(const Path& draft) {
     std::vector<DirectoryEntry> files;
     TRY(ListTree(disk_, draft, "", files));
-    for (const DirectoryEntry& file : files) TRY(TRY(disk_.Open(draft / file.name, OpenMode::kAppend))->Sync());
+    for (const DirectoryEntry& file : files)
+      TRY(TRY(disk_.Open(draft / file.name, OpenMode::kAppend))->Sync());
     for (const DirectoryEntry& file : files) {
       const Path folder = TRY(Resolve(disk_, (folder_ / file.name).parent_path()));
       const Path target = folder / Path(file.name).filename();
@@ -110,22 +113,27 @@ class LocalFolder final : public Destination {
   std::vector<Path> made_;  // Each folder before what it holds.
 };
 
-// The kernel pages a mapped file in and out, so one of any size takes no memory of ours.
-Status Upload(Bucket& bucket, const std::string& key, const Path& path, uint64_t size) {
+// A bucket takes an object as one view, so the file is mapped. Its pages are given back as the upload goes.
+Status Upload(Executor& executor, Bucket& bucket, const std::string& key, const Path& path, uint64_t size) {
   if (size == 0) return bucket.Create(key, "");
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   void* bytes = descriptor < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
   const int code = errno;
   if (descriptor >= 0) close(descriptor);
-  if (bytes == MAP_FAILED) return Fail(ErrorKind::kIo, "cannot read {}: {}", path.string(), std::generic_category().message(code));
+  if (bytes == MAP_FAILED)
+    return Fail(ErrorKind::kIo, "cannot read {}: {}", path.string(), std::generic_category().message(code));
+  constexpr int64_t kReleaseMicros = 50'000;
+  auto releaser = executor.Repeat(kReleaseMicros, [&] { madvise(bytes, size, MADV_DONTNEED); });
   Status created = bucket.Create(key, {static_cast<const char*>(bytes), size});
+  releaser.reset();
   munmap(bytes, size);
   return created;
 }
 
 class BucketFolder final : public Destination {
  public:
-  BucketFolder(std::unique_ptr<Bucket> bucket, std::string prefix, const Environment& machine, const QueryRunner& queries)
+  BucketFolder(std::unique_ptr<Bucket> bucket, std::string prefix, const Environment& machine,
+               const QueryRunner& queries)
       : bucket_(std::move(bucket)), prefix_(std::move(prefix)), machine_(machine), queries_(queries) {}
 
   // Any database's, since a volume is known by its head. Keys that may only write cannot tell, and go on.
@@ -134,7 +142,8 @@ class BucketFolder final : public Destination {
     for (size_t end = 0; (end = prefix_.find('/', end)) != std::string::npos;) {
       heads.push_back(prefix_.substr(0, ++end).append(kHeadName));
     }
-    return std::ranges::any_of(heads, [&](const std::string& head) { return bucket_->ReadRange(head, 0, 1).has_value(); });
+    return std::ranges::any_of(
+        heads, [&](const std::string& head) { return bucket_->ReadRange(head, 0, 1).has_value(); });
   }
 
   Path DraftParent() const override {
@@ -150,7 +159,7 @@ class BucketFolder final : public Destination {
     Status uploaded = RunInParallel(machine_.executor, files.size(), [&](size_t index) -> Status {
       TRY(queries_.CheckCancelled());
       const std::string key = prefix_ + files[index].name;
-      Status created = Upload(*bucket_, key, draft / files[index].name, files[index].size);
+      Status created = Upload(machine_.executor, *bucket_, key, draft / files[index].name, files[index].size);
       // One that failed may have arrived, but a name that was taken is another's.
       if (created || created.error().kind != ErrorKind::kAlreadyExists) sent[index] = key;
       return created;
@@ -158,7 +167,8 @@ class BucketFolder final : public Destination {
     if (uploaded) uploaded = queries_.CheckCancelled();
     std::erase(sent, "");
     if (uploaded || sent.empty() || bucket_->DeleteMany(sent)) return uploaded;
-    uploaded.error().message += std::format(" (and {} files, named like {}, may be left)", sent.size(), bucket_->Locate(sent.front()));
+    uploaded.error().message += std::format(" (and {} files, named like {}, may be left)", sent.size(),
+                                            bucket_->Locate(sent.front()));
     return uploaded;
   }
 
@@ -171,20 +181,25 @@ class BucketFolder final : public Destination {
 
 }  // namespace
 
-Result<std::unique_ptr<Destination>> Destination::Open(const FilesLocation& location, const Snapshot& snapshot, const Environment& machine, const QueryRunner& queries) {
+Result<std::unique_ptr<Destination>> Destination::Open(const FilesLocation& location,
+                                                       const Snapshot& snapshot, const Environment& machine,
+                                                       const QueryRunner& queries) {
   const FilesPath path = TRY(ParseFilesPath(location.path));
   if (path.name.find_first_of("*?") != std::string::npos) {
     return Fail(ErrorKind::kInvalid, "cannot export to {}: name a folder, with no wildcard", location.path);
   }
-  if (path.bucket.empty()) return std::make_unique<LocalFolder>(machine.disk, TRY(LocalFolder::Resolve(machine.disk, path.name)));
+  if (path.bucket.empty())
+    return std::make_unique<LocalFolder>(machine.disk, TRY(LocalFolder::Resolve(machine.disk, path.name)));
 
   const std::string prefix = path.name.empty() ? "" : path.name + '/';
   const std::string url = path.bucket + '/' + prefix;
   for (const auto& [name, volume] : snapshot.volumes) {
     const std::string& root = volume->location;
-    if (!root.empty() && url.starts_with(root.ends_with('/') ? root : root + '/')) return InDatabase(location.path);
+    if (!root.empty() && url.starts_with(root.ends_with('/') ? root : root + '/'))
+      return InDatabase(location.path);
   }
-  auto folder = std::make_unique<BucketFolder>(TRY(OpenS3Bucket(path.bucket, location.settings)), prefix, machine, queries);
+  auto folder = std::make_unique<BucketFolder>(TRY(OpenS3Bucket(path.bucket, location.settings)), prefix,
+                                               machine, queries);
   if (folder->IsInAVolume()) return InDatabase(location.path);
   return folder;
 }

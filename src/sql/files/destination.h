@@ -15,7 +15,8 @@ namespace lechwe {
 class Destination {
  public:
   // Refuses a place that belongs to a database. `machine` and `queries` outlive the result.
-  static Result<std::unique_ptr<Destination>> Open(const FilesLocation& location, const Snapshot& snapshot, const Environment& machine, const QueryRunner& queries);
+  static Result<std::unique_ptr<Destination>> Open(const FilesLocation& location, const Snapshot& snapshot,
+                                                   const Environment& machine, const QueryRunner& queries);
   virtual ~Destination() = default;
 
   // A folder that exists or can be made, from which Publish can take files.

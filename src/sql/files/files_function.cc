@@ -14,7 +14,8 @@ namespace {
 
 constexpr const char* kFunctionName = "files";
 
-std::shared_ptr<FileSource> SourceOf(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input) {
+std::shared_ptr<FileSource> SourceOf(duckdb::ClientContext& context,
+                                     const duckdb::TableFunctionBindInput& input) {
   std::vector<std::string> arguments;
   for (const duckdb::Value& argument : input.inputs) arguments.push_back(argument.ToString());
   Result<std::shared_ptr<FileSource>> source = StatementFiles::Of(context).Open(context, arguments);
@@ -26,7 +27,10 @@ std::shared_ptr<FileSource> SourceOf(duckdb::ClientContext& context, const duckd
 
 Listing ListingOf(const std::vector<FoundFile>& files) {
   Listing listing;
-  listing.columns = {{"PATH", kTextType}, {"SIZE", {TypeKind::kBigInt}}, {"IS_DIR", {TypeKind::kBoolean}}, {"MODIFICATION_TIME", {TypeKind::kDateTime}}};
+  listing.columns = {{"PATH", kTextType},
+                     {"SIZE", {TypeKind::kBigInt}},
+                     {"IS_DIR", {TypeKind::kBoolean}},
+                     {"MODIFICATION_TIME", {TypeKind::kDateTime}}};
   for (const FoundFile& file : files) {
     listing.rows.push_back({file.path, Int128{file.size}, Int128{file.is_folder ? 1 : 0},
                             file.modified_micros == 0 ? Value() : Value(Int128{file.modified_micros})});
@@ -35,10 +39,12 @@ Listing ListingOf(const std::vector<FoundFile>& files) {
 }
 
 // Null for text, which the function reads itself.
-duckdb::unique_ptr<duckdb::TableRef> Replace(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input) {
+duckdb::unique_ptr<duckdb::TableRef> Replace(duckdb::ClientContext& context,
+                                             duckdb::TableFunctionBindInput& input) {
   const std::shared_ptr<FileSource> source = SourceOf(context, input);
   if (!source->options.lists_only && source->options.format != FileFormat::kParquet) return nullptr;
-  auto table = source->options.lists_only ? ToTableRef(ListingOf(source->fetcher.files())) : ParquetTable(context, source);
+  auto table = source->options.lists_only ? ToTableRef(ListingOf(source->fetcher.files()))
+                                          : ParquetTable(context, source);
   table->alias = kFunctionName;
   return table;
 }
@@ -59,7 +65,8 @@ void RegisterFiles(duckdb::Connection& connection) {
   RegisterBucketFiles(*connection.context->db);
 }
 
-duckdb::unique_ptr<duckdb::ParsedExpression> CallFiles(const FileProperties& properties, duckdb::Connection* connection) {
+duckdb::unique_ptr<duckdb::ParsedExpression> CallFiles(const FileProperties& properties,
+                                                       duckdb::Connection* connection) {
   duckdb::vector<duckdb::unique_ptr<duckdb::ParsedExpression>> arguments;
   for (const std::string& text : OrThrow(StatementFiles::ToArguments(properties, connection))) {
     arguments.push_back(duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(text)));

@@ -11,6 +11,7 @@ namespace lechwe {
 void RegisterFiles(duckdb::Connection& connection);
 
 // Its call, for a query that `connection` will run. That is null in a view.
-duckdb::unique_ptr<duckdb::ParsedExpression> CallFiles(const FileProperties& properties, duckdb::Connection* connection);
+duckdb::unique_ptr<duckdb::ParsedExpression> CallFiles(const FileProperties& properties,
+                                                       duckdb::Connection* connection);
 
 }  // namespace lechwe

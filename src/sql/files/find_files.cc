@@ -29,7 +29,8 @@ struct Match {
 };
 using Matches = std::map<std::string, Match>;
 
-Status AddLocal(const std::string& path, size_t depth, bool is_named, const ReadOptions& options, Matches& matches) {
+Status AddLocal(const std::string& path, size_t depth, bool is_named, const ReadOptions& options,
+                Matches& matches) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0) {
     return Fail(errno == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo, "{}: {}", path,
@@ -46,8 +47,9 @@ Status AddLocal(const std::string& path, size_t depth, bool is_named, const Read
                    depth,
                    is_named};
   std::error_code error;
-  const bool descends = depth == 0 ? is_named || options.lists_only
-                                   : options.lists_only && options.lists_recursively && !fs::is_symlink(path, error);
+  const bool descends = depth == 0
+                            ? is_named || options.lists_only
+                            : options.lists_only && options.lists_recursively && !fs::is_symlink(path, error);
   if (!is_folder || !descends) return {};
   for (fs::directory_iterator entry(path, error); !error && entry != fs::end(entry); entry.increment(error)) {
     TRY(AddLocal(entry->path(), depth + 1, is_named, options, matches));
@@ -68,7 +70,8 @@ Result<Matches> MatchInBucket(const FilesPath& path, const BucketSettings& setti
   const std::shared_ptr<Bucket> bucket = TRY(OpenS3Bucket(path.bucket, settings));
   const std::string& pattern = path.name;
   const size_t levels = pattern.empty() ? 0 : std::ranges::count(pattern, '/') + 1;
-  const std::vector<ObjectInfo> objects = TRY(bucket->List(pattern.substr(0, pattern.find_first_of(kWildcards))));
+  const std::vector<ObjectInfo> objects =
+      TRY(bucket->List(pattern.substr(0, pattern.find_first_of(kWildcards))));
   Matches matches;
   for (const ObjectInfo& object : objects) {
     bool is_named = pattern.empty();
@@ -82,10 +85,11 @@ Result<Matches> MatchInBucket(const FilesPath& path, const BucketSettings& setti
         if (!is_named && fnmatch(pattern.c_str(), key.c_str(), FNM_PATHNAME) != 0) break;
       }
       const bool is_folder = end < object.name.size();
-      matches[is_folder ? key + '/' : key] = {{path.bucket + '/' + key, bucket, key, is_folder ? 0 : object.size,
-                                               is_folder ? 0 : object.modified_micros, is_folder},
-                                              level - levels,
-                                              is_named};
+      matches[is_folder ? key + '/' : key] = {
+          {path.bucket + '/' + key, bucket, key, is_folder ? 0 : object.size,
+           is_folder ? 0 : object.modified_micros, is_folder},
+          level - levels,
+          is_named};
     }
   }
   return matches;
@@ -93,7 +97,8 @@ Result<Matches> MatchInBucket(const FilesPath& path, const BucketSettings& setti
 
 bool IsWanted(const Match& match, const ReadOptions& options) {
   const FoundFile& file = match.file;
-  if (options.lists_only) return options.lists_recursively || match.depth == 1 || (match.depth == 0 && !file.is_folder);
+  if (options.lists_only)
+    return options.lists_recursively || match.depth == 1 || (match.depth == 0 && !file.is_folder);
   if (file.is_folder || file.size == 0 || match.depth > (match.is_named ? 1 : 0)) return false;
   // Spark and Hadoop leave such files as _SUCCESS and .part-0.crc beside their data.
   const char first = file.path[file.path.rfind('/') + 1];
@@ -134,13 +139,15 @@ Result<std::vector<FoundFile>> FindFiles(const ReadOptions& options) {
         path.bucket.empty() ? MatchLocal(path.name, options) : MatchInBucket(path, options.location.settings);
     if (!matches && options.lists_only && matches.error().kind == ErrorKind::kNotFound) continue;
     if (!matches) return std::unexpected(std::move(matches).error());
-    if (matches->empty() && !options.lists_only) return Fail(ErrorKind::kNotFound, "{}: no file matches", written);
+    if (matches->empty() && !options.lists_only)
+      return Fail(ErrorKind::kNotFound, "{}: no file matches", written);
     for (auto& [name, match] : *matches) {
       if (IsWanted(match, options)) files.push_back(std::move(match.file));
     }
   }
   if (files.empty() && !options.lists_only) {
-    return Fail(ErrorKind::kNotFound, "{} has no file with data (for those in a folder below, add /*/*)", list);
+    return Fail(ErrorKind::kNotFound, "{} has no file with data (for those in a folder below, add /*/*)",
+                list);
   }
   return files;
 }

@@ -30,7 +30,8 @@ struct FoundFile {
   bool is_folder = false;
 };
 
-// The files to read, of which there is at least one, or those to list. Each path's are in the order of their names.
+// The files to read, of which there is at least one, or those to list. Each path's are in the order of their
+// names.
 Result<std::vector<FoundFile>> FindFiles(const ReadOptions& options);
 
 }  // namespace lechwe

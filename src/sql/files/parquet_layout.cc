@@ -6,17 +6,31 @@ namespace lechwe {
 namespace {
 
 // The ids in parquet.thrift.
-constexpr int64_t kRowGroups = 4;             // Of FileMetaData.
-constexpr int64_t kColumns = 1;               // Of RowGroup.
-constexpr int64_t kMetaData = 3;              // Of ColumnChunk.
-constexpr int64_t kTotalCompressedSize = 7;   // These three are of ColumnMetaData.
+constexpr int64_t kRowGroups = 4;            // Of FileMetaData.
+constexpr int64_t kColumns = 1;              // Of RowGroup.
+constexpr int64_t kMetaData = 3;             // Of ColumnChunk.
+constexpr int64_t kTotalCompressedSize = 7;  // These three are of ColumnMetaData.
 constexpr int64_t kDataPageOffset = 9;
 constexpr int64_t kDictionaryPageOffset = 11;
 
 // Walks Thrift's compact protocol. After a fault it reads zeros, which end every struct.
 class Thrift {
  public:
-  enum Kind : uint8_t { kStop, kTrue, kFalse, kByte, kI16, kI32, kI64, kDouble, kBinary, kList, kSet, kMap, kStruct };
+  enum Kind : uint8_t {
+    kStop,
+    kTrue,
+    kFalse,
+    kByte,
+    kI16,
+    kI32,
+    kI64,
+    kDouble,
+    kBinary,
+    kList,
+    kSet,
+    kMap,
+    kStruct
+  };
 
   explicit Thrift(std::string_view bytes) : rest_(bytes) {}
 
@@ -101,7 +115,8 @@ ByteRange ReadColumnMetaData(Thrift& thrift) {
     if (kind != Thrift::kI64) return false;
     const int64_t value = thrift.Integer();
     if (id == kTotalCompressedSize) size = std::max<int64_t>(value, 0);
-    if ((id == kDataPageOffset || id == kDictionaryPageOffset) && value >= kFirstPage) begin = std::min(begin, value);
+    if ((id == kDataPageOffset || id == kDictionaryPageOffset) && value >= kFirstPage)
+      begin = std::min(begin, value);
     return true;
   });
   if (begin == INT64_MAX) return {};

@@ -34,7 +34,8 @@ Status ParquetReadAhead::Read(size_t file, uint64_t begin, std::span<char> out) 
 }
 
 void ParquetReadAhead::WantFooters(size_t first_file) {
-  for (size_t file = first_file; file < std::min(files_.size(), first_file + RangeFetcher::kMostAheadFiles); ++file) {
+  for (size_t file = first_file; file < std::min(files_.size(), first_file + RangeFetcher::kMostAheadFiles);
+       ++file) {
     const uint64_t size = fetcher_.files()[file].size;
     fetcher_.Want(file, size <= kSmallFileBytes ? 0 : size - kUsualFooterBytes, size);
   }

@@ -26,7 +26,8 @@ using duckdb::make_uniq;
 using duckdb::unique_ptr;
 
 struct BucketHandle final : FileHandle {
-  BucketHandle(duckdb::FileSystem& system, const std::string& name, duckdb::FileOpenFlags flags, StatementFiles::BucketFile file)
+  BucketHandle(duckdb::FileSystem& system, const std::string& name, duckdb::FileOpenFlags flags,
+               StatementFiles::BucketFile file)
       : FileHandle(system, name, flags), file(std::move(file)) {}
   void Close() override {}
 
@@ -41,7 +42,8 @@ class BucketFileSystem final : public duckdb::FileSystem {
   bool OnDiskFile(FileHandle& /*handle*/) override { return false; }  // So DuckDB reads whole column chunks.
   duckdb::timestamp_t GetLastModifiedTime(FileHandle& /*handle*/) override { return duckdb::timestamp_t(0); }
 
-  duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& name, duckdb::FileOpener* /*opener*/) override {
+  duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& name,
+                                            duckdb::FileOpener* /*opener*/) override {
     return {name};
   }
 
@@ -88,7 +90,8 @@ std::vector<Batch> FindBatches(duckdb::ClientContext& context, const std::shared
   }
   const duckdb::BoundStatement probe =
       duckdb::Binder::CreateBinder(context)->Bind(*ReadParquetFiles(patterns, {.unions_by_name = true}));
-  const auto& readers = probe.plan->Cast<duckdb::LogicalGet>().bind_data->Cast<duckdb::MultiFileBindData>().union_readers;
+  const auto& readers =
+      probe.plan->Cast<duckdb::LogicalGet>().bind_data->Cast<duckdb::MultiFileBindData>().union_readers;
   if (readers.size() != files.size()) throw duckdb::IOException("the files changed while they were listed");
 
   std::vector<Batch> batches;
@@ -98,7 +101,8 @@ std::vector<Batch> FindBatches(duckdb::ClientContext& context, const std::shared
       columns.push_back({readers[index]->names[column], readers[index]->types[column]});
     }
     // Only neighbours share a batch: where keys repeat, a load keeps the row of the last file.
-    if (batches.empty() || batches.back().columns != columns) batches.push_back({std::move(columns), {}, files[index].path});
+    if (batches.empty() || batches.back().columns != columns)
+      batches.push_back({std::move(columns), {}, files[index].path});
     batches.back().patterns.push_back(patterns[index]);
   }
   return batches;
@@ -111,9 +115,11 @@ LogicalType CommonType(duckdb::ClientContext& context, const LogicalType& a, con
   return common == LogicalType::FLOAT ? LogicalType::DOUBLE : common;  // FLOAT would round an INT.
 }
 
-std::vector<FileColumn> ColumnsOf(duckdb::ClientContext& context, const ReadOptions& options, const std::vector<Batch>& batches) {
+std::vector<FileColumn> ColumnsOf(duckdb::ClientContext& context, const ReadOptions& options,
+                                  const std::vector<Batch>& batches) {
   std::vector<FileColumn> columns;
-  for (const ColumnSchema& column : options.declared) columns.push_back({column.name, ToDuckType(column.type)});
+  for (const ColumnSchema& column : options.declared)
+    columns.push_back({column.name, ToDuckType(column.type)});
   if (!columns.empty()) return columns;
   duckdb::case_insensitive_map_t<size_t> positions;
   for (const Batch& batch : batches) {
@@ -127,9 +133,11 @@ std::vector<FileColumn> ColumnsOf(duckdb::ClientContext& context, const ReadOpti
   return columns;
 }
 
-unique_ptr<duckdb::QueryNode> Select(const ReadOptions& options, const std::vector<FileColumn>& columns, const Batch& batch) {
+unique_ptr<duckdb::QueryNode> Select(const ReadOptions& options, const std::vector<FileColumn>& columns,
+                                     const Batch& batch) {
   auto select = make_uniq<duckdb::SelectNode>();
-  select->from_table = ReadParquetFiles(batch.patterns, {.reads_path_columns = !options.path_columns.empty()});
+  select->from_table =
+      ReadParquetFiles(batch.patterns, {.reads_path_columns = !options.path_columns.empty()});
   for (const FileColumn& column : columns) {
     // As in StarRocks, a declared name must match in case.
     const auto found = std::ranges::find_if(batch.columns, [&](const FileColumn& each) {
@@ -156,7 +164,8 @@ void RegisterBucketFiles(duckdb::DatabaseInstance& instance) {
   instance.GetFileSystem().RegisterSubSystem(make_uniq<BucketFileSystem>());
 }
 
-unique_ptr<duckdb::TableRef> ParquetTable(duckdb::ClientContext& context, const std::shared_ptr<FileSource>& source) {
+unique_ptr<duckdb::TableRef> ParquetTable(duckdb::ClientContext& context,
+                                          const std::shared_ptr<FileSource>& source) {
   const std::vector<Batch> batches = FindBatches(context, source);
   const std::vector<FileColumn> columns = ColumnsOf(context, source->options, batches);
   auto all = make_uniq<duckdb::SetOperationNode>();

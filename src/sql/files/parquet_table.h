@@ -12,6 +12,7 @@ namespace lechwe {
 void RegisterBucketFiles(duckdb::DatabaseInstance& instance);
 
 // A query over all the files, with one type for each name. It reads every file's footer.
-duckdb::unique_ptr<duckdb::TableRef> ParquetTable(duckdb::ClientContext& context, const std::shared_ptr<FileSource>& source);
+duckdb::unique_ptr<duckdb::TableRef> ParquetTable(duckdb::ClientContext& context,
+                                                  const std::shared_ptr<FileSource>& source);
 
 }  // namespace lechwe

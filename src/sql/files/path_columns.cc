@@ -6,12 +6,14 @@ namespace lechwe {
 
 using duckdb::HivePartitioning;
 
-Result<std::vector<duckdb::Value>> ValuesInPath(duckdb::ClientContext& context, const std::string& path, std::span<const std::string> names) {
+Result<std::vector<duckdb::Value>> ValuesInPath(duckdb::ClientContext& context, const std::string& path,
+                                                std::span<const std::string> names) {
   const std::map<std::string, std::string> folders = HivePartitioning::Parse(path);
   std::vector<duckdb::Value> values;
   for (const std::string& name : names) {
     const auto found = folders.find(HivePartitioning::Escape(name));
-    if (found == folders.end()) return Fail(ErrorKind::kInvalid, "{} lies in no folder named {}=...", path, name);
+    if (found == folders.end())
+      return Fail(ErrorKind::kInvalid, "{} lies in no folder named {}=...", path, name);
     values.push_back(HivePartitioning::GetValue(context, name, found->second, duckdb::LogicalType::VARCHAR));
   }
   return values;

@@ -90,7 +90,8 @@ class PropertyReader {
 
   Result<FilesLocation> Location() {
     FilesLocation location{.path = Text("path").value_or("")};
-    if (location.path.empty() || location.path.contains('\0')) return Invalid("path", "given, as a path or a URL");
+    if (location.path.empty() || location.path.contains('\0'))
+      return Invalid("path", "given, as a path or a URL");
     if (!location.path.contains("://") || location.path.starts_with("file://")) return location;
     std::erase_if(left_, [&](const auto& property) {
       return IsBucketSetting(property.first) && location.settings.insert(property).second;
@@ -129,7 +130,8 @@ Result<std::vector<ColumnSchema>> ParseSchema(std::string_view text) {
   TokenCursor tokens(text);
   do {
     const Located name = TRY(tokens.Name("a column name"));
-    if (name.text.empty() || schema.Find(name.text)) return tokens.Invalid("each column needs a name of its own");
+    if (name.text.empty() || schema.Find(name.text))
+      return tokens.Invalid("each column needs a name of its own");
     schema.AddColumn({.name = name.text, .type = TRY(grammar::ColumnType(tokens))});
   } while (tokens.Accept(","));
   TRY(tokens.ExpectEnd());
@@ -143,7 +145,8 @@ Status ReadColumnOptions(PropertyReader& properties, ReadOptions& options) {
   if (!schema) {
     options.sample_files = TRY(properties.Number("auto_detect_sample_files", 1, options.sample_files));
     options.sample_rows = TRY(properties.Number("auto_detect_sample_rows", 1, options.sample_rows));
-    if (options.format == FileFormat::kCsv) options.detects_types = TRY(properties.Flag("auto_detect_types", true));
+    if (options.format == FileFormat::kCsv)
+      options.detects_types = TRY(properties.Flag("auto_detect_types", true));
     return {};
   }
   for (const char* name : {"auto_detect_sample_files", "auto_detect_sample_rows", "auto_detect_types"}) {
@@ -257,7 +260,8 @@ Result<WriteOptions> ToWriteOptions(FileProperties given) {
   if (is_single) options.file_bytes.reset();
 
   if (is_parquet) {
-    options.compression = TRY(properties.Choice("compression", {"uncompressed", "snappy", "zstd", "gzip", "lz4"}));
+    options.compression =
+        TRY(properties.Choice("compression", {"uncompressed", "snappy", "zstd", "gzip", "lz4"}));
     TRY(properties.Choice("parquet.use_legacy_encoding", {"false"}));
     TRY(properties.Choice("parquet.version", {"2.6"}));
   } else {
@@ -270,11 +274,13 @@ Result<WriteOptions> ToWriteOptions(FileProperties given) {
 }
 
 bool IsPathColumn(const ReadOptions& options, std::string_view name) {
-  return std::ranges::any_of(options.path_columns, [&](const std::string& each) { return EqualsIgnoreCase(each, name); });
+  return std::ranges::any_of(options.path_columns,
+                             [&](const std::string& each) { return EqualsIgnoreCase(each, name); });
 }
 
 std::string DescribeMissingColumn(std::string_view name) {
-  return std::format(R"(it has no column {} (to read NULL there, set "fill_mismatch_column_with" = "null"))", QuoteForMessage(name));
+  return std::format(R"(it has no column {} (to read NULL there, set "fill_mismatch_column_with" = "null"))",
+                     QuoteForMessage(name));
 }
 
 }  // namespace lechwe

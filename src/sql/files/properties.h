@@ -34,7 +34,7 @@ struct ReadOptions {
   uint64_t sample_rows = 500;
   bool detects_types = true;
 
-  FileOptions text;                  // For the text as it is after any rewriting.
+  FileOptions text;                   // For the text as it is after any rewriting.
   std::optional<ForeignCsv> foreign;  // Set if CSV must be rewritten to be read.
   bool says_enclose = false;
 };

@@ -58,7 +58,8 @@ std::vector<RangeFetcher::Piece> RangeFetcher::Cover(size_t file, uint64_t begin
 }
 
 Status RangeFetcher::ReadLocal(const FoundFile& file, uint64_t begin, std::span<char> out) {
-  const Buffer bytes = TRY(TRY(machine_.get().disk.Open(file.path, OpenMode::kRead))->Read(begin, out.size()));
+  const Buffer bytes =
+      TRY(TRY(machine_.get().disk.Open(file.path, OpenMode::kRead))->Read(begin, out.size()));
   if (bytes.view().copy(out.data(), out.size()) < out.size()) return Shrank(file);
   return {};
 }

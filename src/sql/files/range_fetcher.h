@@ -17,8 +17,8 @@
 
 namespace lechwe {
 
-// Reads the files of one FILES(), each known by its place among them. Those in buckets come in pieces, many at
-// once, and the latest pieces are kept. Thread-safe.
+// Reads the files of one FILES(), each known by its place among them. Those in buckets come in pieces, many
+// at once, and the latest pieces are kept. Thread-safe.
 class RangeFetcher {
  public:
   static constexpr uint64_t kPieceBytes = uint64_t{2} << 20;

@@ -17,7 +17,8 @@ StatementFiles& StatementFiles::Of(duckdb::ClientContext& context) {
 
 void StatementFiles::Forget(duckdb::ClientContext& context) { context.registered_state->Remove(kStateKey); }
 
-Result<std::vector<std::string>> StatementFiles::ToArguments(const FileProperties& properties, duckdb::Connection* connection) {
+Result<std::vector<std::string>> StatementFiles::ToArguments(const FileProperties& properties,
+                                                             duckdb::Connection* connection) {
   std::vector<std::string> arguments;
   for (const auto& [name, value] : properties) {
     arguments.push_back(name);
@@ -28,13 +29,15 @@ Result<std::vector<std::string>> StatementFiles::ToArguments(const FilePropertie
       arguments.push_back(std::to_string(secrets.size()));
       secrets.push_back(value);
     } else {
-      return Fail(ErrorKind::kInvalid, R"(a view cannot keep "{}": leave the keys out, to take them from the environment)", name);
+      return Fail(ErrorKind::kInvalid,
+                  R"(a view cannot keep "{}": leave the keys out, to take them from the environment)", name);
     }
   }
   return arguments;
 }
 
-Result<std::shared_ptr<FileSource>> StatementFiles::Open(duckdb::ClientContext& context, const std::vector<std::string>& arguments) {
+Result<std::shared_ptr<FileSource>> StatementFiles::Open(duckdb::ClientContext& context,
+                                                         const std::vector<std::string>& arguments) {
   FileProperties properties;
   for (size_t index = 0; index + 1 < arguments.size(); index += 2) {
     std::string& value = properties[arguments[index]] = arguments[index + 1];

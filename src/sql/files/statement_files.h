@@ -41,11 +41,14 @@ class StatementFiles final : public duckdb::ClientContextState {
 
   // The arguments of the table function: each name, then its value. Without a connection, as in a view, a
   // secret is refused.
-  static Result<std::vector<std::string>> ToArguments(const FileProperties& properties, duckdb::Connection* connection);
+  static Result<std::vector<std::string>> ToArguments(const FileProperties& properties,
+                                                      duckdb::Connection* connection);
   // A statement may be planned several times, and lists its files only once.
-  Result<std::shared_ptr<FileSource>> Open(duckdb::ClientContext& context, const std::vector<std::string>& arguments);
+  Result<std::shared_ptr<FileSource>> Open(duckdb::ClientContext& context,
+                                           const std::vector<std::string>& arguments);
 
-  // These two are thread-safe. The first gives the name under which DuckDB can read a file that is in a bucket.
+  // These two are thread-safe. The first gives the name under which DuckDB can read a file that is in a
+  // bucket.
   std::string Expose(const BucketFile& file);
   std::optional<BucketFile> Find(const std::string& name);
 

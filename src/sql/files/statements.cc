@@ -16,7 +16,8 @@ namespace {
 constexpr unsigned kUploadsAtOnce = 8;
 
 // Plans the query, and reads no row.
-Result<std::vector<ResultColumn>> ColumnsOf(const StatementContext& context, syntax::Span part, std::string_view head = "") {
+Result<std::vector<ResultColumn>> ColumnsOf(const StatementContext& context, syntax::Span part,
+                                            std::string_view head = "") {
   struct Sink : ResultSink {
     Status Begin(std::span<const ResultColumn> given) override {
       columns.assign(given.begin(), given.end());
@@ -37,7 +38,8 @@ Result<WriteOptions> OptionsOf(const StatementContext& context, syntax::Span cal
   return ToWriteOptions(TRY(ReadFilesCall(text, tokens, index, &context.queries.parameters())));
 }
 
-Result<uint64_t> WriteDraft(const StatementContext& context, syntax::Span rows, const WriteOptions& options, const Environment& machine, const Path& draft) {
+Result<uint64_t> WriteDraft(const StatementContext& context, syntax::Span rows, const WriteOptions& options,
+                            const Environment& machine, const Path& draft) {
   // No two statements choose the same names, so neither replaces the other's files.
   const std::string stem = NewUuid(machine.random) + "_";
   const QueryText query = Excerpt(context.source, rows);
@@ -62,7 +64,9 @@ Outcome Execute(const StatementContext& context, const syntax::DescribeFiles& de
   Listing listing;
   listing.columns = {{"Field", kTextType}, {"Type", kTextType}, {"Null", kTextType}};
   for (const ResultColumn& column : columns) {
-    listing.rows.push_back({column.name, column.foreign_type.empty() ? column.type.ToString() : column.foreign_type, std::string("YES")});
+    listing.rows.push_back({column.name,
+                            column.foreign_type.empty() ? column.type.ToString() : column.foreign_type,
+                            std::string("YES")});
   }
   TRY(listing.SendTo(context.sink));
   return {};
@@ -73,7 +77,8 @@ Outcome Execute(const StatementContext& context, const syntax::InsertIntoFiles& 
   // The user's files are on the real machine, wherever the database is.
   SystemEnvironment system(kUploadsAtOnce);
   const Environment& machine = system.get();
-  const auto destination = TRY(Destination::Open(options.location, *context.database.Pin(), machine, context.queries));
+  const auto destination =
+      TRY(Destination::Open(options.location, *context.database.Pin(), machine, context.queries));
   const Path draft = destination->DraftParent() / NewDraftName(machine.random);
   const auto write = [&]() -> Outcome {
     const uint64_t rows = TRY(WriteDraft(context, insert.query, options, machine, draft));

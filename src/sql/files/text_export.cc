@@ -12,21 +12,25 @@ constexpr size_t kMostPendingBytes = size_t{16} << 20;
 
 }  // namespace
 
-Result<std::vector<size_t>> FindPartitionColumns(std::span<const ResultColumn> columns, const WriteOptions& options) {
+Result<std::vector<size_t>> FindPartitionColumns(std::span<const ResultColumn> columns,
+                                                 const WriteOptions& options) {
   std::map<std::string, size_t> positions;
   for (const ResultColumn& column : columns) {
     if (positions.emplace(LowerAscii(column.name), positions.size()).second) continue;
-    return Fail(ErrorKind::kInvalid, "FILES(): two columns are named {}: give one an alias", QuoteForMessage(column.name));
+    return Fail(ErrorKind::kInvalid, "FILES(): two columns are named {}: give one an alias",
+                QuoteForMessage(column.name));
   }
   std::vector<size_t> found;
   for (const std::string& name : options.partition_by) {
     const auto position = positions.find(LowerAscii(name));
     if (position == positions.end()) {
-      return Fail(ErrorKind::kInvalid, R"(FILES(): "partition_by" names {}, which the query lacks)", QuoteForMessage(name));
+      return Fail(ErrorKind::kInvalid, R"(FILES(): "partition_by" names {}, which the query lacks)",
+                  QuoteForMessage(name));
     }
     const ResultColumn& column = columns[position->second];
     const TypeKind kind = column.type.kind;
-    if (IsFloatLayout(column.type.layout()) || kind == TypeKind::kDecimal || kind == TypeKind::kVarbinary || !column.foreign_type.empty()) {
+    if (IsFloatLayout(column.type.layout()) || kind == TypeKind::kDecimal || kind == TypeKind::kVarbinary ||
+        !column.foreign_type.empty()) {
       return Fail(ErrorKind::kUnsupported, R"(FILES(): "partition_by" a column of type {} is not supported)",
                   column.foreign_type.empty() ? column.type.ToString() : column.foreign_type);
     }
@@ -44,7 +48,8 @@ Status TextExport::Begin(std::span<const ResultColumn> columns) {
   }
   for (const ResultColumn& column : columns) {
     if (!options_.csv.header || csv_.CanHold(column.name)) continue;
-    return Fail(ErrorKind::kInvalid, R"(the name {} needs quotes in CSV: set "csv.enclose" = '"')", QuoteForMessage(column.name));
+    return Fail(ErrorKind::kInvalid, R"(the name {} needs quotes in CSV: set "csv.enclose" = '"')",
+                QuoteForMessage(column.name));
   }
   csv_.AppendHeader(columns, header_);
   return {};
@@ -57,8 +62,9 @@ Status TextExport::AppendRow(const RowBatch& rows, size_t row, std::string& out)
     return {};
   }
   if (const std::optional<size_t> column = csv_.FindUnwritable(rows, row)) {
-    return Fail(ErrorKind::kInvalid, R"(row {}, column {}: {} needs quotes in CSV: set "csv.enclose" = '"')", rows_ + 1,
-                columns_[*column].name, QuoteForMessage(FormatValue(columns_[*column].type, rows[*column].ValueAt(row))));
+    return Fail(ErrorKind::kInvalid, R"(row {}, column {}: {} needs quotes in CSV: set "csv.enclose" = '"')",
+                rows_ + 1, columns_[*column].name,
+                QuoteForMessage(FormatValue(columns_[*column].type, rows[*column].ValueAt(row))));
   }
   csv_.AppendRow(rows, row, out);
   return {};
@@ -89,7 +95,8 @@ Status TextExport::Flush(const std::string& partition, Output& output) {
   const Path folder = folder_ / partition;
   const Path path = folder / std::format("{}{}.{}", stem_, output.number, json_ ? "json" : "csv");
   // The draft need not outlive a crash, so nothing is synced here.
-  if (std::error_code error; output.written == 0 && !std::filesystem::create_directories(folder, error) && error) {
+  if (std::error_code error;
+      output.written == 0 && !std::filesystem::create_directories(folder, error) && error) {
     return Fail(ErrorKind::kIo, "cannot make the folder {}: {}", partition, error.message());
   }
   const std::string text = std::exchange(output.pending, {});

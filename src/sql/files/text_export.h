@@ -16,15 +16,20 @@
 namespace lechwe {
 
 // The positions of the columns that "partition_by" names. Fails for columns that files cannot have.
-Result<std::vector<size_t>> FindPartitionColumns(std::span<const ResultColumn> columns, const WriteOptions& options);
+Result<std::vector<size_t>> FindPartitionColumns(std::span<const ResultColumn> columns,
+                                                 const WriteOptions& options);
 
-// Writes a result as CSV or JSON files under a folder, each named `stem`, a number and an extension. It keeps no
-// file open and a few megabytes in memory, however many partitions there are.
+// Writes a result as CSV or JSON files under a folder, each named `stem`, a number and an extension. It keeps
+// no file open and a few megabytes in memory, however many partitions there are.
 class TextExport final : public ResultSink {
  public:
   // `disk` and `options` outlive this.
   TextExport(Disk& disk, Path folder, std::string stem, const WriteOptions& options)
-      : disk_(disk), folder_(std::move(folder)), stem_(std::move(stem)), options_(options), csv_(options.csv) {}
+      : disk_(disk),
+        folder_(std::move(folder)),
+        stem_(std::move(stem)),
+        options_(options),
+        csv_(options.csv) {}
 
   Status Begin(std::span<const ResultColumn> columns) override;
   Status Write(const RowBatch& rows) override;

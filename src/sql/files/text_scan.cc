@@ -33,7 +33,9 @@ class SharedScan final : public duckdb::GlobalTableFunctionState {
  public:
   explicit SharedScan(const TextBinding& binding) : source_(*binding.source), bytes_(binding.bytes) {}
 
-  duckdb::idx_t MaxThreads() const override { return source_.fetcher.files().size() + bytes_ * 4 / kChunkBytes; }
+  duckdb::idx_t MaxThreads() const override {
+    return source_.fetcher.files().size() + bytes_ * 4 / kChunkBytes;
+  }
 
   Result<std::optional<Unit>> Next() {
     const std::scoped_lock lock(mutex_);
@@ -76,7 +78,9 @@ class SharedScan final : public duckdb::GlobalTableFunctionState {
 class ThreadScan final : public duckdb::LocalTableFunctionState {
  public:
   ThreadScan(const FileSource& source, const duckdb::vector<duckdb::column_t>& wanted)
-      : source_(source), wanted_(wanted.begin(), wanted.end()), rows_(*source.text, source.options, wanted_) {}
+      : source_(source),
+        wanted_(wanted.begin(), wanted.end()),
+        rows_(*source.text, source.options, wanted_) {}
 
   size_t unit_number() const { return unit_ ? unit_->number : 0; }
 
@@ -121,8 +125,11 @@ class ThreadScan final : public duckdb::LocalTableFunctionState {
 }  // namespace
 
 duckdb::unique_ptr<duckdb::FunctionData> BindText(ClientContext& context, std::shared_ptr<FileSource> source,
-                                                  duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
-  if (!source->text) source->text = OrThrow(TextTable::Make(source->options, source->fetcher, StatementFiles::Of(context).target));
+                                                  duckdb::vector<duckdb::LogicalType>& types,
+                                                  duckdb::vector<std::string>& names) {
+  if (!source->text)
+    source->text =
+        OrThrow(TextTable::Make(source->options, source->fetcher, StatementFiles::Of(context).target));
   for (const ColumnSchema& column : source->text->schema().columns) {
     names.push_back(column.name);
     types.push_back(ToDuckType(column.type));
@@ -141,26 +148,33 @@ void AddTextScan(duckdb::TableFunction& function) {
   function.function = [](ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& out) {
     input.local_state->Cast<ThreadScan>().Fill(context, input.global_state->Cast<SharedScan>(), out);
   };
-  function.init_global = [](ClientContext& /*context*/, duckdb::TableFunctionInitInput& input) -> duckdb::unique_ptr<duckdb::GlobalTableFunctionState> {
+  function.init_global =
+      [](ClientContext& /*context*/,
+         duckdb::TableFunctionInitInput& input) -> duckdb::unique_ptr<duckdb::GlobalTableFunctionState> {
     return duckdb::make_uniq<SharedScan>(input.bind_data->Cast<TextBinding>());
   };
   function.init_local = [](duckdb::ExecutionContext& /*context*/, duckdb::TableFunctionInitInput& input,
-                           duckdb::GlobalTableFunctionState* /*shared*/) -> duckdb::unique_ptr<duckdb::LocalTableFunctionState> {
+                           duckdb::GlobalTableFunctionState* /*shared*/)
+      -> duckdb::unique_ptr<duckdb::LocalTableFunctionState> {
     return duckdb::make_uniq<ThreadScan>(*input.bind_data->Cast<TextBinding>().source, input.column_ids);
   };
   function.projection_pushdown = true;
   // The column with no values lets count(*) convert none.
-  function.get_virtual_columns = [](ClientContext& /*context*/, duckdb::optional_ptr<duckdb::FunctionData> /*data*/) {
-    return duckdb::virtual_column_map_t{{duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN)}};
+  function.get_virtual_columns = [](ClientContext& /*context*/,
+                                    duckdb::optional_ptr<duckdb::FunctionData> /*data*/) {
+    return duckdb::virtual_column_map_t{
+        {duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN)}};
   };
   // Lets DuckDB keep the files' order while threads run.
-  function.get_partition_data = [](ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {
+  function.get_partition_data = [](ClientContext& /*context*/,
+                                   duckdb::TableFunctionGetPartitionInput& input) {
     return duckdb::OperatorPartitionData(input.local_state->Cast<ThreadScan>().unit_number());
   };
   function.cardinality = [](ClientContext& /*context*/, const duckdb::FunctionData* data) {
     constexpr uint64_t kBytesInField = 8;
     const auto& binding = data->Cast<TextBinding>();
-    return duckdb::make_uniq<duckdb::NodeStatistics>(1 + binding.bytes / kBytesInField / binding.source->text->schema().columns.size());
+    return duckdb::make_uniq<duckdb::NodeStatistics>(1 + binding.bytes / kBytesInField /
+                                                             binding.source->text->schema().columns.size());
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     const FileSource& source = *input.bind_data->Cast<TextBinding>().source;

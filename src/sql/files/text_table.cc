@@ -24,7 +24,8 @@ class FileStream final : public ByteStream {
     constexpr uint64_t kPiece = RangeFetcher::kPieceBytes;
     size = std::min<uint64_t>(size, fetcher_.files()[file_].size - position_);
     // A sample or a LIMIT reads little, so the look-ahead grows with what has been read.
-    const uint64_t ahead = position_ < kPiece / 2 ? 0 : std::min(4 * position_, RangeFetcher::kMostAheadBytes);
+    const uint64_t ahead =
+        position_ < kPiece / 2 ? 0 : std::min(4 * position_, RangeFetcher::kMostAheadBytes);
     fetcher_.Want(file_, position_, (position_ + size + ahead + kPiece - 1) / kPiece * kPiece);
     TRY(fetcher_.Read(file_, position_, {out, size}));
     position_ += size;
@@ -40,9 +41,11 @@ class FileStream final : public ByteStream {
 Result<CsvStart> StartOf(ByteStream& text, const FileOptions& options) {
   constexpr size_t kLeastLines = 8;
   size_t wanted = kStartBytes;
-  if (CountByte(TRY(text.Peek(wanted)), '\n') < options.skip_lines + kLeastLines) wanted = kMaxRecordBytes + 1;
+  if (CountByte(TRY(text.Peek(wanted)), '\n') < options.skip_lines + kLeastLines)
+    wanted = kMaxRecordBytes + 1;
   const std::string_view start = TRY(text.Peek(wanted));
-  if (start.starts_with("PAR1")) return Fail(ErrorKind::kInvalid, R"(this is Parquet: set "format" = "parquet")");
+  if (start.starts_with("PAR1"))
+    return Fail(ErrorKind::kInvalid, R"(this is Parquet: set "format" = "parquet")");
   return CsvStart{start, start.size() < wanted};
 }
 
@@ -50,16 +53,20 @@ std::string NameOfField(size_t index) { return std::format("${}", index + 1); }
 
 // A table's own check of lengths says more, and a result has no use for one.
 Type WithoutLength(const Type& type) {
-  return type.layout() == Layout::kBytes ? Type{.kind = type.is_text() ? TypeKind::kVarchar : type.kind, .length = kMaxVarcharLength} : type;
+  return type.layout() == Layout::kBytes
+             ? Type{.kind = type.is_text() ? TypeKind::kVarchar : type.kind, .length = kMaxVarcharLength}
+             : type;
 }
 
 }  // namespace
 
-Result<TextTable> TextTable::Make(const ReadOptions& options, RangeFetcher& fetcher, const TargetColumns& target) {
+Result<TextTable> TextTable::Make(const ReadOptions& options, RangeFetcher& fetcher,
+                                  const TargetColumns& target) {
   TextTable table(options, fetcher);
   std::vector<ColumnSchema>& columns = table.schema_.columns;
   columns = options.declared;
-  table.fills_target_ = columns.empty() && table.IsPositional() && !target.by_name && target.columns.size() > options.path_columns.size();
+  table.fills_target_ = columns.empty() && table.IsPositional() && !target.by_name &&
+                        target.columns.size() > options.path_columns.size();
   if (table.fills_target_) {
     while (columns.size() + options.path_columns.size() < target.columns.size()) {
       columns.push_back({.name = NameOfField(columns.size())});
@@ -75,7 +82,8 @@ Result<TextTable> TextTable::Make(const ReadOptions& options, RangeFetcher& fetc
 void TextTable::TakeTypes(const TargetColumns& target) {
   const Schema wanted{.columns = target.columns};
   for (size_t index = 0; index < schema_.columns.size(); ++index) {
-    const size_t position = target.by_name ? wanted.Find(schema_.columns[index].name).value_or(SIZE_MAX) : index;
+    const size_t position =
+        target.by_name ? wanted.Find(schema_.columns[index].name).value_or(SIZE_MAX) : index;
     if (position >= wanted.columns.size()) continue;
     schema_.columns[index].type = WithoutLength(wanted.columns[position].type);
     is_guessed_[index] = false;
@@ -98,9 +106,11 @@ Status TextTable::Sample() {
   for (auto [column, profile] : std::views::zip(found.columns, profiles)) {
     column.type = options_->detects_types ? WithoutLength(profile.BestType()) : kTextType;
   }
-  std::erase_if(found.columns, [&](const ColumnSchema& column) { return IsPathColumn(*options_, column.name); });
+  std::erase_if(found.columns,
+                [&](const ColumnSchema& column) { return IsPathColumn(*options_, column.name); });
   if (found.columns.empty()) {
-    return Fail(ErrorKind::kInvalid, R"({} has no row to tell the columns by: give "schema")", files.front().path);
+    return Fail(ErrorKind::kInvalid, R"({} has no row to tell the columns by: give "schema")",
+                files.front().path);
   }
   schema_ = std::move(found);
   is_guessed_.assign(schema_.columns.size(), true);
@@ -159,12 +169,14 @@ Result<CsvLayout> TextTable::LayoutOf(const CsvStart& start) const {
   CsvLayout layout = TRY(InferCsvLayout(start, {}, options_->text));
   const CsvSample sample(start.text, layout.data_begin, start.ends_file, layout.dialect);
   const bool expects_one_column = schema_.columns.size() == 1;
-  TRY(CheckCsvOptionsFit(start, sample, *options_, expects_one_column && (fills_target_ || !options_->declared.empty())));
+  TRY(CheckCsvOptionsFit(start, sample, *options_,
+                         expects_one_column && (fills_target_ || !options_->declared.empty())));
   layout.fills_short_rows = options_->fills_missing;
   if (layout.names.empty()) return layout;
   if (IsPositional()) TRY(NameFields(sample, layout));
   const auto is_missing = [&](const ColumnSchema& column) {
-    return std::ranges::none_of(layout.names, [&](const auto& name) { return EqualsIgnoreCase(name, column.name); });
+    return std::ranges::none_of(layout.names,
+                                [&](const auto& name) { return EqualsIgnoreCase(name, column.name); });
   };
   const auto missing = std::ranges::find_if(schema_.columns, is_missing);
   if (missing == schema_.columns.end() || options_->fills_missing) return layout;
@@ -175,7 +187,9 @@ Result<CsvLayout> TextTable::LayoutOf(const CsvStart& start) const {
 // As in StarRocks, every field counts, even an empty one at the end, and spaces are text.
 Status TextTable::NameFields(const CsvSample& sample, CsvLayout& layout) const {
   const size_t columns = schema_.columns.size();
-  size_t width = sample.agreeing * 2 < sample.records.size() && !sample.records.empty() ? sample.records.front().fields.size() : sample.width;
+  size_t width = sample.agreeing * 2 < sample.records.size() && !sample.records.empty()
+                     ? sample.records.front().fields.size()
+                     : sample.width;
   size_t used_width = 0;
   for (const SampleRecord& record : sample.records) {
     used_width = std::max(used_width, record.UsedWidth());
@@ -185,8 +199,8 @@ Status TextTable::NameFields(const CsvSample& sample, CsvLayout& layout) const {
   layout.trailing_fields = fills_target_ && width == columns + 1 && used_width <= columns ? 1 : 0;
   width -= layout.trailing_fields;
   if (columns > 0 && width > columns && !options_->text.ignore_extra_columns) {
-    return Fail(ErrorKind::kInvalid, "its rows have {} fields, but {} {} (to leave the rest out, pass {})", width,
-                fills_target_ ? "the INSERT takes" : "those of the sampled files have", columns,
+    return Fail(ErrorKind::kInvalid, "its rows have {} fields, but {} {} (to leave the rest out, pass {})",
+                width, fills_target_ ? "the INSERT takes" : "those of the sampled files have", columns,
                 options_->text.words.ignore_extra_columns);
   }
   layout.padded = false;

@@ -32,8 +32,10 @@ struct TextFile {
 // CSV or JSON files as one table. Its readers name their columns as the table does, in any case. Thread-safe.
 class TextTable {
  public:
-  // Finds the columns, from a sample of the files if nothing else gives them. The first two outlive the table.
-  static Result<TextTable> Make(const ReadOptions& options, RangeFetcher& fetcher, const TargetColumns& target);
+  // Finds the columns, from a sample of the files if nothing else gives them. The first two outlive the
+  // table.
+  static Result<TextTable> Make(const ReadOptions& options, RangeFetcher& fetcher,
+                                const TargetColumns& target);
 
   // Without those from the path.
   const Schema& schema() const { return schema_; }

@@ -32,7 +32,9 @@ std::string EscapeBytes(std::string_view bytes) {
 CsvFormatter::CsvFormatter(syntax::CsvFormat format) : format_(std::move(format)) {
   for (const char byte : format_.separator + "\"\r\n") special_[static_cast<uint8_t>(byte)] = true;
   numbers_are_plain_ =
-      format_.quoting != syntax::Quoting::kAlways && (format_.separator + format_.line_end + format_.null_text).find_first_of(kNumberBytes) == std::string::npos;
+      format_.quoting != syntax::Quoting::kAlways &&
+      (format_.separator + format_.line_end + format_.null_text).find_first_of(kNumberBytes) ==
+          std::string::npos;
 }
 
 void CsvFormatter::AppendHeader(std::span<const ResultColumn> columns, std::string& out) {

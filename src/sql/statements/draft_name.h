@@ -8,6 +8,8 @@
 namespace lechwe {
 
 // For what an export writes before it is whole. Wildcards pass over it.
-inline std::string NewDraftName(Random& random) { return std::format(".lechwe-export-{:016x}", random.Next()); }
+inline std::string NewDraftName(Random& random) {
+  return std::format(".lechwe-export-{:016x}", random.Next());
+}
 
 }  // namespace lechwe

@@ -73,7 +73,8 @@ Result<std::vector<std::string>> PartitionNames(TokenCursor& tokens) {
 std::optional<syntax::Span> AcceptFilesCall(TokenCursor& tokens) {
   TokenCursor ahead = tokens;
   // A table may be named files.
-  if (!ahead.Accept("FILES (") || (ahead.Peek().kind != TokenKind::kString && !ahead.Sees(")"))) return std::nullopt;
+  if (!ahead.Accept("FILES (") || (ahead.Peek().kind != TokenKind::kString && !ahead.Sees(")")))
+    return std::nullopt;
   SkipBalanced(ahead, ")");
   ahead.Accept(")");
   return syntax::Span{std::exchange(tokens, ahead).Peek().offset, ahead.previous_end()};

@@ -116,7 +116,8 @@ Result<Statement> Insert(TokenCursor& tokens, std::string_view database) {
   const syntax::InsertMode mode = TRY(InsertMode(tokens));
   if (const TokenCursor start = tokens; const std::optional<syntax::Span> call = AcceptFilesCall(tokens)) {
     if (mode != syntax::InsertMode::kUpsert) {
-      return start.Unsupported(mode == syntax::InsertMode::kIgnore ? "INSERT IGNORE INTO FILES()" : "INSERT OVERWRITE FILES()");
+      return start.Unsupported(mode == syntax::InsertMode::kIgnore ? "INSERT IGNORE INTO FILES()"
+                                                                   : "INSERT OVERWRITE FILES()");
     }
     TRY(tokens.Refuse({"WITH LABEL", "PROPERTIES"}, "INSERT ... "));
     return syntax::InsertIntoFiles{*call, TRY(FinalQuery(tokens))};

@@ -132,7 +132,8 @@ std::string DecodeSeparator(std::string_view text) {
     return decoded;
   }
   while (!text.empty()) {
-    const size_t letter = text.size() > 1 && text[0] == '\\' ? std::string_view("tnr").find(text[1]) : std::string_view::npos;
+    const size_t letter =
+        text.size() > 1 && text[0] == '\\' ? std::string_view("tnr").find(text[1]) : std::string_view::npos;
     const bool is_escape = letter != std::string_view::npos;
     decoded += is_escape ? "\t\n\r"[letter] : text[0];
     text.remove_prefix(is_escape ? 2 : 1);

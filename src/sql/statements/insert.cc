@@ -194,9 +194,11 @@ Outcome CreateAndFill(const StatementContext& context, const syntax::CreateTable
 
 Status ExpectTargets(const StatementContext& context, const syntax::InsertQuery& insert) {
   const auto table = TRY(context.database.PinTable(insert.target.table.database, insert.target.table.table));
-  const std::vector<SourceColumn> targets = TRY(FindTargets(context.source, table->definition(), insert.target.columns));
+  const std::vector<SourceColumn> targets =
+      TRY(FindTargets(context.source, table->definition(), insert.target.columns));
   std::vector<ColumnSchema> columns;
-  for (const SourceColumn& target : targets) columns.push_back(table->definition().schema.columns[*target.position]);
+  for (const SourceColumn& target : targets)
+    columns.push_back(table->definition().schema.columns[*target.position]);
   return context.queries.ExpectColumns(std::move(columns), insert.by_name);
 }
 

@@ -11,7 +11,9 @@ namespace lechwe {
 namespace {
 
 void AppendString(std::string_view text, std::string& out) {
-  const auto is_special = [](char c) { return c == '"' || c == '\\' || c == 0x7f || static_cast<uint8_t>(c) < ' '; };
+  const auto is_special = [](char c) {
+    return c == '"' || c == '\\' || c == 0x7f || static_cast<uint8_t>(c) < ' ';
+  };
   out += '"';
   for (auto start = text.begin();;) {
     const auto special = std::find_if(start, text.end(), is_special);
@@ -38,7 +40,8 @@ void AppendValue(const Type& type, const Column& column, size_t row, std::string
     out += column.At<int8_t>(row) != 0 ? "true" : "false";
   } else {
     const Value value = column.ValueAt(row);
-    const bool bare = IsFloatLayout(column.layout()) ? std::isfinite(ValueAs<double>(value)) : type.kind <= TypeKind::kDecimal;
+    const bool bare = IsFloatLayout(column.layout()) ? std::isfinite(ValueAs<double>(value))
+                                                     : type.kind <= TypeKind::kDecimal;
     if (!bare) out += '"';
     AppendValueText(type, value, out);
     if (!bare) out += '"';

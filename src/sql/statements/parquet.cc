@@ -71,7 +71,8 @@ std::string PatternOf(const std::filesystem::path& file) {
   return pattern;
 }
 
-duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns, ParquetReading reading) {
+duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns,
+                                                      ParquetReading reading) {
   duckdb::vector<Expression> arguments;
   arguments.push_back(make_uniq<duckdb::ConstantExpression>(
       duckdb::Value::LIST(LogicalType::VARCHAR, {patterns.begin(), patterns.end()})));

@@ -20,7 +20,8 @@ struct ParquetReading {
   bool unions_by_name = false;
   bool reads_path_columns = false;  // A folder named like year=2024 adds a column of text.
 };
-duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns, ParquetReading reading);
+duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns,
+                                                      ParquetReading reading);
 
 // Every row of exactly this file.
 duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file);

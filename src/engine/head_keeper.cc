@@ -172,7 +172,7 @@ Status HeadKeeper::Claim() {
 Status HeadKeeper::Sync() {
   const Timestamp change_time = journal_.change_time();
   const std::scoped_lock lock(mutex_);
-  return is_claimed_ && covered_ >= change_time ? Status() : Write(Head::Stage::kOpen);
+  return is_claimed_ && covered_ >= change_time ? refusal_ : Write(Head::Stage::kOpen);
 }
 
 bool HeadKeeper::HasNews() const {

@@ -172,15 +172,18 @@ std::string Describe(const Checkpoint& checkpoint) {
 
 std::string Describe(const Head& head) {
   static constexpr std::array kStages = {"open", "closed", "closed and tidy", "released"};
-  return std::format("Head of cluster {}: epoch {}, {}\nUnflushed tablets: {}\nWaiting to be deleted: {}\n{}", head.cluster, head.epoch,
-                     kStages.at(std::to_underlying(head.stage)), head.carried.size(), head.doomed.size(), Describe(head.tables));
+  return std::format("Head of cluster {}: epoch {}, {}\nUnflushed tablets: {}\nWaiting to be deleted: {}\n{}",
+                     head.cluster, head.epoch, kStages.at(std::to_underlying(head.stage)),
+                     head.carried.size(), head.doomed.size(), Describe(head.tables));
 }
 
 std::string Describe(const Change& change) {
   static constexpr std::array kNames = {
-      "Start",     "ReserveIds",  "CreateDatabase", "DropDatabase", "PutTable",
-      "DropTable", "CommitLoad",  "PublishLoad",    "AbortLoad",    "Write",
-      "Publish",   "RenameTable", "PutView",        "DropView",     "Tick", "AddVolume", "AlterVolume", "DropVolume", "SetDefaultVolume", "SetLineage", "Recover", "Purge"};
+      "Start",     "ReserveIds",  "CreateDatabase", "DropDatabase",     "PutTable",
+      "DropTable", "CommitLoad",  "PublishLoad",    "AbortLoad",        "Write",
+      "Publish",   "RenameTable", "PutView",        "DropView",         "Tick",
+      "AddVolume", "AlterVolume", "DropVolume",     "SetDefaultVolume", "SetLineage",
+      "Recover",   "Purge"};
   static_assert(kNames.size() == std::variant_size_v<Change>);
   const auto subject = []<class T>(const T& record) -> std::string {
     if constexpr (std::is_same_v<T, record::Start>) {

@@ -6,6 +6,7 @@
 #include "base/time_units.h"
 #include "catalog/alteration.h"
 #include "engine/testing_random_table.h"
+#include "tablet/opening.h"
 
 namespace lechwe {
 
@@ -284,6 +285,8 @@ class Workload {
   // clock just after that choice, and holds no lock of the table then.
   Status Compact() {
     TRY(Flush());
+    // The disk cache reads that clock too, so the choice must find all that it needs open.
+    if (!options_.volume.empty()) TRY(OpenTogether(Present()->tablets(), Opening::kFooters));
     Tell("compact");
     Status meanwhile;
     is_compacting_ = true;

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "schema/parse_value.h"
 #include "sql/statements/grammar.h"
 
 namespace lechwe::grammar {

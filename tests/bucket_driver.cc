@@ -17,7 +17,9 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-std::string Load(const std::string& file) { return (std::ostringstream() << std::ifstream(file).rdbuf()).str(); }
+std::string Load(const std::string& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
 
 std::string Save(const Buffer& bytes, const std::string& file) {
   std::ofstream(file) << bytes.view();
@@ -42,7 +44,8 @@ Result<std::string> Race(Bucket& bucket, const std::string& name, const std::str
   for (const auto& result : results) {
     if (!result && result.error().kind != ErrorKind::kBusy) return result;
   }
-  return std::to_string(std::ranges::count_if(results, [](const auto& result) { return result.has_value(); }));
+  return std::to_string(
+      std::ranges::count_if(results, [](const auto& result) { return result.has_value(); }));
 }
 
 Result<std::string> Call(Bucket& bucket, const Fields& call) {

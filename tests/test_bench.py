@@ -68,7 +68,9 @@ def test_one_keyed_workload_runs_alone(tmp_path):
 
 
 def test_the_bucket_benchmark_gives_its_four_figures(tmp_path):
-    options = "--scale=0.01 --queries 1.1 4.3 --duckdb-threads 4 --runs=1 --delay=1 --seconds=0.1 --settle=0.1"
+    options = (
+        "--scale=0.01 --queries 1.1 4.3 --duckdb-threads 4 --runs=1 --delay=1 --seconds=0.1 --settle=0.1"
+    )
     printed = run_script("buckets.py", *options.split(), "--idle=0.1", f"--folder={tmp_path}")
     assert printed.endswith("All answers agree.\n")
     assert printed.count("\n### ") == 4

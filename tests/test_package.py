@@ -36,7 +36,9 @@ def assert_self_contained(binary, folder):
     listing = output("ldd", binary)
     assert "not found" not in listing
     for name, path in re.findall(r"(\S+) => (.*) \(0x", listing):
-        is_system = re.fullmatch(r"lib(c|m|dl|rt|pthread|resolv|gcc_s)\.so\.\d", name) and "lechwe" not in path
+        is_system = (
+            re.fullmatch(r"lib(c|m|dl|rt|pthread|resolv|gcc_s)\.so\.\d", name) and "lechwe" not in path
+        )
         assert is_system or Path(path).resolve().is_relative_to(folder), path
 
 

@@ -90,7 +90,8 @@ def test_objects_are_made_read_listed_and_deleted(s3, bucket):
         assert "p/a/digits is cut short" in s3.fails("corrupt", "range", "a/digits", offset, size, b"")
     for call in [("read", "b", b""), ("range", "b", 0, 1, b""), ("range", "b", 0, 9999, b""), ("tag", "b")]:
         assert s3.fails("not found", *call) == f"{bucket.url}/p/b does not exist"
-    s3.fails("invalid", "create", "../outside", b"")
+    for name in ["../outside", "a//digits"]:
+        s3.fails("invalid", "create", name, b"")
 
     for key in ["p2/other", "p/folder/", "p/ab"]:
         bucket.put(key, b"")
@@ -101,8 +102,7 @@ def test_objects_are_made_read_listed_and_deleted(s3, bucket):
     s3.ok("delete", "empty")
     s3.ok("delete", "empty")
     assert list(bucket.objects()) == ["p/ab", "p2/other"]
-    counts = bucket.proxy.counts()
-    assert s3.ok("counts").split()[:5] == [*(str(counts[kind]) for kind in ("get", "put", "list", "delete")), "0"]
+    assert s3.ok("counts").split()[:5] == ["13", "6", "4", "4", "0"]
 
 
 def test_one_of_many_writers_wins_even_with_equal_bytes(s3, bucket):
@@ -143,7 +143,9 @@ def test_an_upload_in_parts_starts_over_after_a_conflict_and_is_aborted_after_a_
     assert open_uploads(bucket) == 0
 
 
-@pytest.mark.parametrize("fault", ["lose_reply", "drop", SLOW_DOWN, CONFLICT, Reply.error(500, "InternalError")])
+@pytest.mark.parametrize(
+    "fault", ["lose_reply", "drop", SLOW_DOWN, CONFLICT, Reply.error(500, "InternalError")]
+)
 def test_conditional_writes_outlast_a_fault(s3, bucket, fault):
     bucket.proxy.inject(fault)
     tag = s3.ok("replace", "head", b"one", "")
@@ -267,16 +269,22 @@ def metadata_requests(bucket, monkeypatch):
         server.shutdown()
 
 
-def test_instance_metadata_is_not_asked_unless_chosen(connect, bucket, metadata_requests, tmp_path, monkeypatch):
+def test_instance_metadata_is_not_asked_unless_chosen(
+    connect, bucket, metadata_requests, tmp_path, monkeypatch
+):
     assert "no keys were found" in connect().fails("io", "list", "")
     keys = {"access_key": bucket.minio.access_key, "secret_key": bucket.minio.secret_key}
     connect(**keys, iam_role_arn="arn:aws:iam::123456789012:role/r", external_id="ours").ok("list", "")
     assert "x-amz-security-token" in bucket.proxy.requests[-1].headers
     bucket.proxy.inject(Reply.error(403, "AccessDenied"), lambda request: request.path == "/", math.inf)
-    assert "could not be assumed" in connect(**keys, iam_role_arn="arn:aws:iam::1:role/r").fails("io", "list", "")
+    assert "could not be assumed" in connect(**keys, iam_role_arn="arn:aws:iam::1:role/r").fails(
+        "io", "list", ""
+    )
 
     profile = tmp_path / "credentials"
-    profile.write_text("[ours]\naws_access_key_id={access_key}\naws_secret_access_key={secret_key}\n".format(**keys))
+    profile.write_text(
+        "[ours]\naws_access_key_id={access_key}\naws_secret_access_key={secret_key}\n".format(**keys)
+    )
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(profile))
     monkeypatch.setenv("AWS_PROFILE", "ours")
     connect().ok("list", "")

@@ -84,4 +84,6 @@ def time_commits(
         ["Other requests, in all", "", str(len(requests) - late - puts), "", ""],
         [f"Requests in {idled:.0f} idle seconds", "", str(late), "", at_most(0, late)],
     ]
-    print_table(f"{count:,} single-row commits into 8 tablets", ["", "Directory", "Bucket", "Ratio", "Goal"], lines)
+    print_table(
+        f"{count:,} single-row commits into 8 tablets", ["", "Directory", "Bucket", "Ratio", "Goal"], lines
+    )

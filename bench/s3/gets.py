@@ -34,7 +34,7 @@ def count_round_trips(store: Store, scratch: Path, rows: int) -> None:
     for key in keys:
         with lechwe.open(volume, read_only=True) as reader:
             table = reader.table("t")
-            table.get(-1)  # It is outside every segment's range, so it loads only the metadata.
+            reader.sql("SHOW PARTITIONS FROM t").fetchall()  # It loads the metadata.
             if any(request.path.endswith(".dat") for request in store.take_requests()):
                 raise SystemExit("The get would not be cold: a segment has been read")
             start = time.perf_counter()
@@ -52,4 +52,6 @@ def count_round_trips(store: Store, scratch: Path, rows: int) -> None:
         [label, number(statistics.median(each)), number(max(each)), goal]
         for label, each, goal in zip(labels, zip(*figures, strict=True), goals, strict=True)
     ]
-    print_table(f"A cold get of {NUMBERS + 3} columns, among {rows:,} rows", ["", "Median", "Most", "Goal"], lines)
+    print_table(
+        f"A cold get of {NUMBERS + 3} columns, among {rows:,} rows", ["", "Median", "Most", "Goal"], lines
+    )

@@ -55,7 +55,9 @@ class Minio:
         proof = f"Credential={self.access_key}/{scope}, SignedHeaders={names}, Signature={key.hex()}"
         return {**headers, "authorization": f"AWS4-HMAC-SHA256 {proof}"}
 
-    def request(self, method: str, path: str, query: dict[str, str] | None = None, body: bytes = b"") -> bytes:
+    def request(
+        self, method: str, path: str, query: dict[str, str] | None = None, body: bytes = b""
+    ) -> bytes:
         """`path` is "bucket" or "bucket/key"."""
         path, text = quote(f"/{path}"), urlencode(sorted((query or {}).items()), quote_via=quote)
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:

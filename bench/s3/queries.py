@@ -34,7 +34,9 @@ class LechweInBucket(Lechwe):
 class Tables:
     """SSB in a bucket, and the answers that DuckDB gives from local files."""
 
-    def __init__(self, store: Store, workload: Workload, threads: int, queries: dict[str, str], home: Path) -> None:
+    def __init__(
+        self, store: Store, workload: Workload, threads: int, queries: dict[str, str], home: Path
+    ) -> None:
         self.store = store
         self.workload = workload
         self.queries = queries
@@ -52,7 +54,9 @@ class Tables:
             location.write_text(self.lechwe.volume)
             store.take_requests()
             seconds = self.lechwe.load().seconds
-            print(f"\nLoading SSB into the bucket took {seconds:.1f} s and {len(store.take_requests()):,} requests.")
+            print(
+                f"\nLoading SSB into the bucket took {seconds:.1f} s and {len(store.take_requests()):,} requests."
+            )
 
     def check(self, name: str, result: tuple[float, Answer]) -> float:
         """Returns the milliseconds of a right answer."""
@@ -76,11 +80,16 @@ def time_warm(tables: Tables, runs: int, reuse: bool) -> None:
                 tables.check(name, run(query))
             tables.store.take_requests()
             rounds = [[tables.check(name, run(query)) for run in (directory, bucket)] for _ in range(runs)]
-            figures[name] = [*map(statistics.median, zip(*rounds, strict=True)), len(tables.store.take_requests())]
+            figures[name] = [
+                *map(statistics.median, zip(*rounds, strict=True)),
+                len(tables.store.take_requests()),
+            ]
     lines = []
     for name, (near, far, requests) in add_total(figures).items():
         goals = ["", ""] if name in figures else [at_most(WARM_GOAL, far / near), at_most(0, requests)]
-        lines.append([name, f"{near:.1f}", f"{far:.1f}", f"{far / near:.2f}", goals[0], f"{requests:.0f}", goals[1]])
+        lines.append(
+            [name, f"{near:.1f}", f"{far:.1f}", f"{far / near:.2f}", goals[0], f"{requests:.0f}", goals[1]]
+        )
     heading = ["Query", "Directory (ms)", "Bucket (ms)", "Ratio", "Goal", "Requests", "Goal"]
     print_table(f"Warm SSB at scale {tables.workload.scale:g}", heading, lines)
 
@@ -104,12 +113,16 @@ def upload_parquet(tables: Tables, views: Path) -> None:
     with connect_to_bucket(store, views, threads=1) as connection:
         for file in tables.parquet.folder.glob("*.parquet"):
             store.minio.request("PUT", f"{store.bucket}/parquet/{file.name}", body=file.read_bytes())
-            connection.execute(f"CREATE VIEW {file.stem} AS FROM read_parquet('{store.url('parquet')}/{file.name}')")
+            connection.execute(
+                f"CREATE VIEW {file.stem} AS FROM read_parquet('{store.url('parquet')}/{file.name}')"
+            )
 
 
 def run_lechwe_cold(tables: Tables, query: str) -> tuple[float, Answer]:
     lechwe = tables.lechwe
-    with lechwe_runner([PROGRAMS / "lechwe", "sql", lechwe.volume, "--read-only", f"--threads={lechwe.threads}"]) as run:
+    with lechwe_runner(
+        [PROGRAMS / "lechwe", "sql", lechwe.volume, "--read-only", f"--threads={lechwe.threads}"]
+    ) as run:
         return run(query)
 
 

@@ -7,8 +7,8 @@
 
 namespace lechwe::s3 {
 
-// Takes the body of a reply straight into the caller's memory, or into its own if that is too small. It can be
-// read as well, since the SDK parses an error from the same stream.
+// Takes the body of a reply straight into the caller's memory, or into its own if that is too small. It can
+// be read as well, since the SDK parses an error from the same stream.
 class ReplyBuffer final : public std::streambuf {
  public:
   explicit ReplyBuffer(std::span<char> into) : into_(into) {}

@@ -44,7 +44,6 @@ constexpr Aws::Client::ClientConfigurationInitValues kNoMetadata{.shouldDisableI
 // It is never shut down: other threads may be in a request while the process exits.
 void StartSdk() {
   Aws::SDKOptions options;
-  options.httpOptions.preservePathSeparators = true;
   // Requests go through curl. The default is a thread for each core, and an exit that waits for them.
   options.ioOptions.clientBootstrap_create_fn = [] {
     Aws::Crt::Io::EventLoopGroup loops(1);
@@ -80,8 +79,7 @@ Keys OwnKeys(const Access& access, const Aws::Client::ClientConfiguration& confi
     case KeySource::kGiven:
       return std::make_shared<auth::SimpleAWSCredentialsProvider>(access.access_key, access.secret_key,
                                                                   access.session_token);
-    case KeySource::kProfileFiles:
-      return std::make_shared<ProfileKeys>();
+    case KeySource::kProfileFiles: return std::make_shared<ProfileKeys>();
     case KeySource::kInstanceProfile:
       return std::make_shared<auth::InstanceProfileCredentialsProvider>(with_metadata);
     case KeySource::kSdkDefault:
@@ -138,6 +136,13 @@ Outcome<std::string> Required(const std::string& value) {
   return value;
 }
 
+bool IsSdksOwn(const Aws::S3::S3Error& error) {
+  using enum Aws::Client::CoreErrors;
+  const auto type = static_cast<Aws::Client::CoreErrors>(error.GetErrorType());
+  return type == ENDPOINT_RESOLUTION_FAILURE || type == VALIDATION || type == MISSING_PARAMETER ||
+         type == CLIENT_SIGNING_FAILURE;
+}
+
 class SdkTransport final : public Transport {
  public:
   SdkTransport(std::string bucket, const Access& access) : bucket_(std::move(bucket)) {
@@ -192,7 +197,8 @@ class SdkTransport final : public Transport {
     if (!outcome.IsSuccess()) return Failed(outcome.GetError());
     const auto& result = outcome.GetResult();
     ListedPage listed{.next = result.GetIsTruncated() ? result.GetNextContinuationToken() : ""};
-    if (result.GetName().empty() || (result.GetIsTruncated() && (listed.next.empty() || listed.next == page))) {
+    if (result.GetName().empty() ||
+        (result.GetIsTruncated() && (listed.next.empty() || listed.next == page))) {
       return Garbled("the listing is incomplete");
     }
     for (const model::Object& object : result.GetContents()) {
@@ -200,7 +206,9 @@ class SdkTransport final : public Transport {
       if (result.GetEncodingType() == model::EncodingType::url) {
         key = Aws::Utils::StringUtils::URLDecode(key.c_str());
       }
-      listed.entries.push_back({.key = std::move(key), .size = static_cast<uint64_t>(object.GetSize()), .modified_micros = object.GetLastModified().Millis() * 1000});
+      listed.entries.push_back({.key = std::move(key),
+                                .size = static_cast<uint64_t>(object.GetSize()),
+                                .modified_micros = object.GetLastModified().Millis() * 1000});
     }
     return listed;
   }
@@ -269,7 +277,8 @@ class SdkTransport final : public Transport {
     if (!outcome.IsSuccess()) return Failed(outcome.GetError());
     std::vector<Undeleted> left;
     for (const model::Error& error : outcome.GetResult().GetErrors()) {
-      left.push_back({.key = error.GetKey(), .failure = {.code = error.GetCode(), .message = error.GetMessage()}});
+      left.push_back(
+          {.key = error.GetKey(), .failure = {.code = error.GetCode(), .message = error.GetMessage()}});
     }
     return left;
   }
@@ -301,7 +310,11 @@ class SdkTransport final : public Transport {
       return std::unexpected(std::move(failure));
     }
     if (failure.code == "Xml Parse Error") return Garbled("the reply is not XML");
-    if (failure.status <= 0) failure.stage = Failure::Stage::kNotSent;
+    if (failure.status <= 0) {
+      // The SDK gives no status for an error in the body of a reply that began well.
+      if (IsSdksOwn(error)) failure.stage = Failure::Stage::kNotSent;
+      failure.status = 200;
+    }
     const auto& headers = error.GetResponseHeaders();
     if (const auto region = headers.find("x-amz-bucket-region"); region != headers.end()) {
       failure.bucket_region = region->second;
@@ -316,7 +329,8 @@ class SdkTransport final : public Transport {
     // A store may quote the request that it refuses.
     const auth::AWSCredentials keys = keys_->GetAWSCredentials();
     failure.lacked_keys = keys.IsEmpty();
-    for (const std::string& secret : {keys.GetSessionToken(), keys.GetAWSSecretKey(), keys.GetAWSAccessKeyId()}) {
+    for (const std::string& secret :
+         {keys.GetSessionToken(), keys.GetAWSSecretKey(), keys.GetAWSAccessKeyId()}) {
       if (!secret.empty() && failure.message.contains(secret)) failure.message.clear();
     }
     return std::unexpected(std::move(failure));

@@ -13,6 +13,8 @@ bool HasCode(const Failure& failure, std::initializer_list<std::string_view> cod
   return std::ranges::contains(codes, failure.code);
 }
 
+bool IsGarbled(const Failure& failure) { return failure.status == 200 && failure.code.empty(); }
+
 std::string_view AdviceWithoutKeys(const Access& access) {
   if (!access.role_arn.empty()) {
     return "the role could not be assumed: check aws.s3.iam_role_arn, aws.s3.external_id and whom it trusts";
@@ -30,7 +32,8 @@ std::string Advice(const Failure& failure, const Access& access) {
   if (HasCode(failure, {"NoSuchBucket"})) return "create the bucket, or correct its name";
   if (failure.status == 301 || failure.status == 307 ||
       HasCode(failure, {"AuthorizationHeaderMalformed", "IllegalLocationConstraintException"})) {
-    return "set aws.s3.region or AWS_REGION, and any endpoint, to the bucket's region " + failure.bucket_region;
+    return "set aws.s3.region or AWS_REGION, and any endpoint, to the bucket's region " +
+           failure.bucket_region;
   }
   if (HasCode(failure, {"InvalidAccessKeyId"})) return "check the access key";
   if (HasCode(failure, {"SignatureDoesNotMatch"})) return "check the secret key";
@@ -42,7 +45,7 @@ std::string Advice(const Failure& failure, const Access& access) {
            "s3:AbortMultipartUpload";
   }
   if (failure.status == 501) return "the store must support conditional writes and batch deletes";
-  if (failure.status < 300 && failure.code.empty()) return "check that the endpoint is an S3 store";
+  if (IsGarbled(failure)) return "check that the endpoint is an S3 store";
   return IsTransient(failure) ? "try again later" : "";
 }
 
@@ -50,15 +53,20 @@ std::string Advice(const Failure& failure, const Access& access) {
 
 bool IsTransient(const Failure& failure) {
   if (failure.stage != Stage::kReplied) return failure.stage == Stage::kNoReply;
+  if (IsGarbled(failure)) return true;
   // The SDK corrects its clock by a reply that complains of it.
-  return std::ranges::contains(std::initializer_list<int>{200, 408, 429, 500, 502, 503, 504}, failure.status) ||
+  return std::ranges::contains(std::initializer_list<int>{408, 429, 500, 502, 503, 504}, failure.status) ||
          HasCode(failure, {"InternalError", "OperationAborted", "RequestTimeout", "RequestTimeTooSkewed",
                            "ServiceUnavailable", "SlowDown"});
 }
 
 bool IsAbsent(const Failure& failure) { return failure.code == "NoSuchKey"; }
 
-bool IsConflict(const Failure& failure) { return failure.status == 409; }
+bool IsUnmet(const Failure& failure) { return failure.status == 412 || failure.code == "PreconditionFailed"; }
+
+bool IsConflict(const Failure& failure) {
+  return failure.status == 409 || failure.code == "ConditionalRequestConflict";
+}
 
 std::string Explain(const Failure& failure, const Access& access) {
   std::string text = access.endpoint.empty() ? "S3" : access.endpoint;

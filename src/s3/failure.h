@@ -12,6 +12,9 @@ bool IsTransient(const Failure& failure);
 // The object is not there, though its bucket is.
 bool IsAbsent(const Failure& failure);
 
+// The condition of a write does not hold.
+bool IsUnmet(const Failure& failure);
+
 // Another conditional write of the name was under way, and this one did not happen.
 bool IsConflict(const Failure& failure);
 

@@ -10,7 +10,7 @@ Outcome<void> Retrier::Run(const Attempt& attempt) {
   std::unique_lock lock(mutex_);
   const uint64_t answers_before = answers_;
   int unanswered = 0;
-  int64_t waited_micros = 0;
+  int timeouts = 0;
   for (int attempts = 1;; ++attempts) {
     const int64_t began = clock_.SteadyMicros();
     if (outage_ && began < paused_until_micros_) return std::unexpected(*outage_);
@@ -25,10 +25,9 @@ Outcome<void> Retrier::Run(const Attempt& attempt) {
     const int64_t now = clock_.SteadyMicros();
     if (outcome.error().stage == Failure::Stage::kNoReply) {
       ++unanswered;
-      waited_micros += now - began;
+      timeouts += now - began >= timeout_.count();
     }
-    if (outage_ || attempts == kMostAttempts || unanswered == kMostUnanswered ||
-        waited_micros >= patience_.count()) {
+    if (outage_ || attempts == kMostAttempts || unanswered == kMostUnanswered || timeouts == kMostTimeouts) {
       if (answers_ == answers_before) {
         outage_ = outcome.error();
         paused_until_micros_ = now + kPause.count();

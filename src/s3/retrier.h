@@ -21,11 +21,11 @@ class Retrier {
 
   static constexpr int kMostAttempts = 9;
   static constexpr int kMostUnanswered = 5;
+  static constexpr int kMostTimeouts = 2;
   static constexpr std::chrono::microseconds kPause = std::chrono::seconds(2);
 
-  // No attempt follows those that have waited `patience` in all for replies that did not come.
-  Retrier(Clock& clock, Random& random, Sleep sleep, std::chrono::microseconds patience)
-      : clock_(clock), random_(random), sleep_(std::move(sleep)), patience_(patience) {}
+  Retrier(Clock& clock, Random& random, Sleep sleep, std::chrono::microseconds timeout)
+      : clock_(clock), random_(random), sleep_(std::move(sleep)), timeout_(timeout) {}
 
   Outcome<void> Run(const Attempt& attempt);
 
@@ -36,7 +36,7 @@ class Retrier {
   Clock& clock_;
   Random& random_;
   const Sleep sleep_;
-  const std::chrono::microseconds patience_;
+  const std::chrono::microseconds timeout_;
 
   std::mutex mutex_;  // Guards the rest.
   uint64_t answers_ = 0;

@@ -32,7 +32,7 @@ class RetrierTest : public testing::Test {
   ManualClock clock_;
   SeededRandom random_{1};
   std::vector<std::chrono::microseconds> sleeps_;
-  Retrier retrier_{clock_, random_, [this](auto time) { sleeps_.push_back(time); }, 20s};
+  Retrier retrier_{clock_, random_, [this](auto time) { sleeps_.push_back(time); }, 10s};
 };
 
 TEST_F(RetrierTest, BacksOffForLongerAndNeverAlike) {

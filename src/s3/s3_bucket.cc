@@ -20,7 +20,8 @@ namespace {
 constexpr uint64_t kPartBytes = uint64_t{16} << 20;
 constexpr uint64_t kMostParts = 10'000;
 constexpr size_t kDeleteBatch = 1000;
-constexpr uint64_t kPieceBytes = uint64_t{8} << 20;  // Of a read. One connection is far slower than the network.
+constexpr uint64_t kPieceBytes = uint64_t{8}
+                                 << 20;  // Of a read. One connection is far slower than the network.
 constexpr unsigned kTransferThreads = 16;
 
 constexpr uint64_t CountOf(uint64_t total, uint64_t each) { return (total + each - 1) / each; }
@@ -30,7 +31,8 @@ Result<std::unique_ptr<Transport>> OpenTransport(const std::string& bucket, cons
   void* module = dlopen("liblechwe_aws.so", RTLD_LAZY | RTLD_LOCAL);
   void* entry = module ? dlsym(module, "LechweOpenS3Transport") : nullptr;
   if (!entry) return Fail(ErrorKind::kIo, "cannot load the S3 client: {}; install Lechwe again", dlerror());
-  return std::unique_ptr<Transport>(reinterpret_cast<decltype(&LechweOpenS3Transport)>(entry)(bucket, access));
+  return std::unique_ptr<Transport>(
+      reinterpret_cast<decltype(&LechweOpenS3Transport)>(entry)(bucket, access));
 }
 
 // All that a change of settings replaces. A call keeps the one that it began with.
@@ -40,7 +42,7 @@ struct Connection {
         transport(std::move(opened)),
         retrier(
             machine.clock, machine.random, [](auto time) { std::this_thread::sleep_for(time); },
-            2 * access.timeout) {}
+            access.timeout) {}
 
   const Access access;
   const std::unique_ptr<Transport> transport;
@@ -79,11 +81,11 @@ class S3Bucket final : public Bucket {
     }
     if (written) return *written;
     const Failure& failure = written.error();
-    const bool is_refused = failure.status == 412 || IsAbsent(failure);
+    const bool is_refused = IsUnmet(failure) || IsAbsent(failure);
     if (!is_refused && failure.code != "NoSuchUpload") return Failed("write", target.key, failure);
 
-    // What is in the way may be this very write, whose reply was lost. That is so even after one attempt, since
-    // curl sends a request again by itself if an old connection dies. Equal bytes would not prove it.
+    // What is in the way may be this very write, whose reply was lost. That is so even after one attempt,
+    // since curl sends a request again by itself if an old connection dies. Equal bytes would not prove it.
     const auto found = Send(&RequestCounts::gets, [&](Transport& s3) { return s3.Head(target.key); });
     if (found && found->write_id == target.write_id) return found->tag;
     if (!found && found.error().status != 404) return Failed("write", target.key, found.error());
@@ -140,7 +142,9 @@ class S3Bucket final : public Bucket {
     for (const ListedPage::Entry& entry : TRY(ListKeys(folder))) {
       // Consoles make an empty object of that kind to show a folder.
       if (entry.key.ends_with('/')) continue;
-      objects.push_back({.name = entry.key.substr(location_.prefix.size()), .size = entry.size, .modified_micros = entry.modified_micros});
+      objects.push_back({.name = entry.key.substr(location_.prefix.size()),
+                         .size = entry.size,
+                         .modified_micros = entry.modified_micros});
     }
     std::ranges::sort(objects, {}, &ObjectInfo::name);  // Directory buckets list in any order.
     return objects;
@@ -186,8 +190,9 @@ class S3Bucket final : public Bucket {
   }
 
   Result<std::string> KeyOf(std::string_view name) const {
-    if (name.empty() || name.contains('\0') || HasDotPart(name)) {
-      return Fail(ErrorKind::kInvalid, "'{}' is not a valid object name", name);
+    if (name.empty() || WouldBeShortened(name)) {
+      return Fail(ErrorKind::kInvalid, "cannot use {}: a key must not have '//', '.' or '..' as a part",
+                  Locate(name));
     }
     return location_.prefix + std::string(name);
   }
@@ -252,12 +257,15 @@ class S3Bucket final : public Bucket {
 
   // After a conflict, S3 wants an upload in parts to start over.
   Outcome<std::string> Upload(const Target& target, std::string_view bytes) {
-    if (bytes.size() <= kPartBytes) return SendBytes(bytes, [&](Transport& s3) { return s3.Put(target, bytes); });
-    const std::string upload = TRY(Send(&RequestCounts::puts, [&](Transport& s3) { return s3.BeginUpload(target); }));
+    if (bytes.size() <= kPartBytes)
+      return SendBytes(bytes, [&](Transport& s3) { return s3.Put(target, bytes); });
+    const std::string upload =
+        TRY(Send(&RequestCounts::puts, [&](Transport& s3) { return s3.BeginUpload(target); }));
     auto tag = UploadParts(target, upload, bytes);
     // Parts are billed until then. None is in flight, so once is enough.
     if (!tag) {
-      std::ignore = Send(&RequestCounts::deletes, [&](Transport& s3) { return s3.AbortUpload(target, upload); });
+      std::ignore =
+          Send(&RequestCounts::deletes, [&](Transport& s3) { return s3.AbortUpload(target, upload); });
     }
     return tag;
   }
@@ -268,7 +276,8 @@ class S3Bucket final : public Bucket {
     // Its error only stops the other parts. The failure itself is in `parts`.
     std::ignore = RunInParallel(machine_.get().executor, parts.size(), [&](size_t index) -> Status {
       const std::string_view part = bytes.substr(index * part_bytes, part_bytes);
-      parts[index] = SendBytes(part, [&](Transport& s3) { return s3.PutPart(target, upload, index + 1, part); });
+      parts[index] =
+          SendBytes(part, [&](Transport& s3) { return s3.PutPart(target, upload, index + 1, part); });
       if (!parts[index]) return Failed("write", target.key, parts[index].error());
       return {};
     });
@@ -317,7 +326,8 @@ class S3Bucket final : public Bucket {
   }
 
   const Location location_;
-  SystemEnvironment machine_{kTransferThreads};  // Its threads wait for the network, so cores do not limit them.
+  SystemEnvironment machine_{
+      kTransferThreads};  // Its threads wait for the network, so cores do not limit them.
 
   mutable std::mutex mutex_;  // Guards the rest.
   std::shared_ptr<Connection> connection_;

@@ -14,12 +14,21 @@ namespace lechwe::s3 {
 namespace {
 
 constexpr std::string_view kFamily = "aws.s3.";
-constexpr std::string_view kKnown[] = {
-    "access_key",   "enable_partitioned_prefix", "enable_path_style_access",
-    "enable_ssl",   "endpoint",                  "external_id",
-    "iam_role_arn", "region",                    "request_timeout_ms",
-    "secret_key",   "session_token",             "sts.endpoint",
-    "sts.region",   "use_aws_sdk_default_behavior", "use_instance_profile"};
+constexpr std::string_view kKnown[] = {"access_key",
+                                       "enable_partitioned_prefix",
+                                       "enable_path_style_access",
+                                       "enable_ssl",
+                                       "endpoint",
+                                       "external_id",
+                                       "iam_role_arn",
+                                       "region",
+                                       "request_timeout_ms",
+                                       "secret_key",
+                                       "session_token",
+                                       "sts.endpoint",
+                                       "sts.region",
+                                       "use_aws_sdk_default_behavior",
+                                       "use_instance_profile"};
 
 // Debian and Alpine, Red Hat, SUSE, and others. The path that curl was built with is the builder's.
 constexpr const char* kSystemCertificates[] = {"/etc/ssl/certs/ca-certificates.crt",
@@ -28,7 +37,8 @@ constexpr const char* kSystemCertificates[] = {"/etc/ssl/certs/ca-certificates.c
 
 bool IsMadeOf(std::string_view text, std::string_view punctuation) {
   return std::ranges::all_of(text, [&](char c) {
-    return (LowerAscii(c) >= 'a' && LowerAscii(c) <= 'z') || (c >= '0' && c <= '9') || punctuation.contains(c);
+    return (LowerAscii(c) >= 'a' && LowerAscii(c) <= 'z') || (c >= '0' && c <= '9') ||
+           punctuation.contains(c);
   });
 }
 
@@ -71,7 +81,8 @@ Status CheckNames(const BucketSettings& settings) {
     return Fail(ErrorKind::kInvalid, "there is no setting {}: after '{}' may come {}", name, kFamily, known);
   }
   if (const Found spreads = Find(settings, "enable_partitioned_prefix"); TRY(IsTrue(spreads))) {
-    return Fail(ErrorKind::kInvalid, "{} is not supported: objects are not spread over prefixes", spreads.name);
+    return Fail(ErrorKind::kInvalid, "{} is not supported: objects are not spread over prefixes",
+                spreads.name);
   }
   return {};
 }
@@ -88,8 +99,8 @@ Result<std::string> UrlOf(const Found& endpoint, std::string_view default_scheme
   if (!url.contains("://")) url.insert(0, default_scheme);
   const bool is_http = url.starts_with("http://") || url.starts_with("https://");
   if (!is_http || HostOf(url).empty() || !IsMadeOf(url, "-._~:/[]")) {
-    return Fail(ErrorKind::kInvalid, "{} must be a URL like https://host:port, with no user, password or query",
-                endpoint.name);
+    return Fail(ErrorKind::kInvalid,
+                "{} must be a URL like https://host:port, with no user, password or query", endpoint.name);
   }
   while (url.ends_with('/')) url.pop_back();
   return url;
@@ -118,12 +129,14 @@ Status ResolveEndpoint(const BucketSettings& settings, Access& access) {
     access.may_use_proxy = !host.starts_with("127.") && !host.starts_with("[::1]") &&
                            host.substr(0, host.find(':')) != "localhost";
   }
-  if (const Found style = Find(settings, "enable_path_style_access")) access.is_path_style = TRY(IsTrue(style));
+  if (const Found style = Find(settings, "enable_path_style_access"))
+    access.is_path_style = TRY(IsTrue(style));
 
   if (const Found timeout = Find(settings, "request_timeout_ms")) {
     int64_t millis = 0;
     const char* end = timeout.value.data() + timeout.value.size();
-    if (std::from_chars(timeout.value.data(), end, millis).ptr != end || millis < 1000 || millis > 3'600'000) {
+    if (std::from_chars(timeout.value.data(), end, millis).ptr != end || millis < 1000 ||
+        millis > 3'600'000) {
       return Fail(ErrorKind::kInvalid, "{} must be a whole number from 1000 to 3600000", timeout.name);
     }
     access.timeout = std::chrono::milliseconds(millis);
@@ -131,7 +144,8 @@ Status ResolveEndpoint(const BucketSettings& settings, Access& access) {
   return {};
 }
 
-Status UseKeys(const Found& id, const Found& secret, const Found& token, std::string_view both, Access& access) {
+Status UseKeys(const Found& id, const Found& secret, const Found& token, std::string_view both,
+               Access& access) {
   if (!id || !secret) return Fail(ErrorKind::kInvalid, "{} must be set together", both);
   for (const Found* key : {&id, &secret, &token}) {
     if (std::ranges::any_of(key->value, [](unsigned char c) { return c < ' '; })) {
@@ -159,7 +173,8 @@ Status ResolveKeys(const BucketSettings& settings, Access& access) {
   }
   if (has_keys) return UseKeys(id, secret, token, "aws.s3.access_key and aws.s3.secret_key", access);
   // A location on the command line has no settings to say it in.
-  uses_default = TRY(IsTrue(Find(settings, "use_aws_sdk_default_behavior", {"LECHWE_AWS_SDK_DEFAULT_BEHAVIOR"})));
+  uses_default =
+      TRY(IsTrue(Find(settings, "use_aws_sdk_default_behavior", {"LECHWE_AWS_SDK_DEFAULT_BEHAVIOR"})));
   if (uses_instance || uses_default) {
     access.key_source = uses_instance ? KeySource::kInstanceProfile : KeySource::kSdkDefault;
     return {};
@@ -198,7 +213,8 @@ std::string FindCertificates() {
 
 }  // namespace
 
-bool HasDotPart(std::string_view key) {
+bool WouldBeShortened(std::string_view key) {
+  if (key.starts_with('/') || key.contains("//")) return true;
   return std::ranges::any_of(std::views::split(key, '/'), [](const auto& part) {
     return std::string_view(part) == "." || std::string_view(part) == "..";
   });
@@ -216,8 +232,8 @@ Result<Location> ParseLocation(std::string_view text) {
   }
   std::string prefix(rest.substr(std::min(bucket.size() + 1, rest.size())));
   while (prefix.ends_with('/')) prefix.pop_back();
-  if (HasDotPart(prefix) || prefix.contains('\0')) {
-    return Fail(ErrorKind::kInvalid, "the location '{}' must not have '.', '..' or a zero byte in its path", text);
+  if (WouldBeShortened(prefix)) {
+    return Fail(ErrorKind::kInvalid, "the location '{}' must not have '//', '.' or '..' as a part", text);
   }
   if (!prefix.empty()) prefix += '/';
   return Location{.bucket = std::string(bucket), .prefix = std::move(prefix)};

@@ -17,10 +17,11 @@ struct Location {
 
 Result<Location> ParseLocation(std::string_view text);
 
-// HTTP clients resolve "." and "..", so a key with such a part would reach another object.
-bool HasDotPart(std::string_view key);
+// The SDK and curl drop the parts of a path that are empty, "." or "..", and would reach another object.
+bool WouldBeShortened(std::string_view key);
 
-// What the settings leave open comes from the AWS_* variables. Errors quote no value, which could be a secret.
+// What the settings leave open comes from the AWS_* variables. Errors quote no value, which could be a
+// secret.
 Result<Access> ResolveAccess(const BucketSettings& settings);
 
 }  // namespace lechwe::s3

@@ -22,7 +22,7 @@ struct Access {
   std::string region;
   bool is_path_style = false;
   bool may_use_proxy = true;
-  std::string certificates;  // A PEM file.
+  std::string certificates;                   // A PEM file.
   std::chrono::milliseconds timeout{10'000};  // For connecting, and for any silence after that.
 
   KeySource key_source = KeySource::kProfileFiles;
@@ -41,9 +41,9 @@ struct Failure {
   enum class Stage : uint8_t { kNotSent, kUntrusted, kNoReply, kReplied };
 
   Stage stage = Stage::kReplied;
-  int status = 0;  // HTTP's. It can be 200: some replies report an error after they have begun.
-  std::string code;  // S3's, such as "NoSuchKey".
-  std::string message;  // Free of secrets.
+  int status = 0;             // HTTP's. It can be 200: some replies report an error after they have begun.
+  std::string code;           // S3's, such as "NoSuchKey".
+  std::string message;        // Free of secrets.
   std::string bucket_region;  // If the reply named it.
   bool lacked_keys = false;
 };

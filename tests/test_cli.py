@@ -228,7 +228,7 @@ def test_version_and_help(lechwe):
             for name in ["serve", "cluster", "master", "tserver"]
         ),
         (["sql", "db", "--volume", "bucket/prefix"], 1, "such as s3://bucket/prefix"),
-        (["load", "db", "t", "-", "--force-takeover"], 1, "needs a volume"),
+        (["sql", "db", "--read-only", "--force-takeover"], 1, "cannot force"),
         (["sql", "s3://bucket/prefix"], 1, "can only be opened read-only"),
         (["sql", "s3:/bucket/prefix"], 1, "lacks a slash"),
         (["inspect", "s3://bucket/file"], 1, "download it first"),

@@ -44,8 +44,8 @@ Status CheckBucketOptions(const DirectoryOptions& options) {
   if (options.volume && IsLocation(options.path)) {
     return Fail(ErrorKind::kInvalid, "A volume is for a directory, but a bucket was given in its place");
   }
-  if (options.forces_takeover && (!options.volume || options.read_only)) {
-    return Fail(ErrorKind::kInvalid, "Forcing a takeover needs a volume, and cannot be read-only");
+  if (options.forces_takeover && options.read_only) {
+    return Fail(ErrorKind::kInvalid, "A read-only open cannot force a takeover");
   }
   return {};
 }

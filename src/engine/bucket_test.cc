@@ -168,6 +168,72 @@ TEST_F(BucketTest, ACopyIsRefusedOnceTheBucketHasMovedOn) {
   Must(Put(*writer_, 3, "goes on"));
 }
 
+TEST_F(BucketTest, ACopyDoesNotDeposeARunningWriterUnasked) {
+  Must(writer_->SyncBuckets());
+  Copy("a", "copy");
+  Must(Put(*writer_, 2, "only in the original"));
+  EXPECT_THAT(Open("copy"), FailsWith(ErrorKind::kInvalid, "--force-takeover"));
+  Must(Open("copy", true));
+}
+
+TEST_F(BucketTest, AnEmptyLocationIsNotTakenForTheBucket) {
+  writer_.reset();
+  SimulatedCloud other;
+  EXPECT_THAT(Database::Open(machine_.get(), "a", {.open_bucket = other.Opener()}),
+              FailsWith(ErrorKind::kCorrupt, "lechwe.head is missing"));
+  EXPECT_THAT(other.Objects(), IsEmpty());
+}
+
+TEST_F(BucketTest, WhatIsDroppedWhileTheBucketIsAwayIsReportedAndSweptUp) {
+  Must(writer_->Close());
+  writer_.reset();
+  is_down_ = true;
+  writer_ = Must(Open("a"));
+  Must(writer_->DropTable(kDefaultDatabase, "t", Dropping::kForGood));
+  EXPECT_THAT(writer_->Close(), FailsWith(ErrorKind::kIo, "may not be in the bucket"));
+  writer_.reset();
+  is_down_ = false;
+  writer_ = Must(Open("a"));
+  Rest(*writer_);
+  EXPECT_EQ(cloud_.Objects().size(), 1);
+}
+
+TEST_F(BucketTest, AVolumeWhoseDropNeverReachedItComesBackWhole) {
+  const VolumeDefinition volume{.name = "v", .location = "s3://other/db"};
+  Must(writer_->CreateVolume(volume));
+  Must(writer_->SetDefaultVolume("v"));
+  Must(writer_->CreateTable(kDefaultDatabase, NotesTable("u")));
+  Must(writer_->SetDefaultVolume(kBuiltinVolume));
+  Must(LoadRows(*writer_, "u", {Note(1, "kept")}));
+  Must(writer_->SyncBuckets());
+  is_down_ = true;
+  Must(writer_->CreateDatabase("news"));
+  EXPECT_FALSE(writer_->SyncBuckets());
+  Must(writer_->DropTable(kDefaultDatabase, "u", Dropping::kForGood));
+  EXPECT_THAT(writer_->DropVolume("v"), FailsWith(ErrorKind::kIo, "objects are left"));
+  is_down_ = false;
+  Must(writer_->CreateVolume(volume, /*forces_takeover=*/true));
+  Rest(*writer_);
+  EXPECT_THAT(Must(CheckDirectory(machine_.get(), "a", cloud_.Opener())).faults, IsEmpty());
+  EXPECT_TRUE(Must(SortedRows(*writer_, "u")) == std::vector<Row>{Note(1, "kept")});
+}
+
+TEST_F(BucketTest, ADatabaseAcrossTwoBucketsIsRecoveredWholeAfterATakeover) {
+  const VolumeDefinition volume{.name = "v", .location = "s3://other/db"};
+  Must(writer_->CreateVolume(volume));
+  Must(writer_->CreateDatabase("d", "v"));
+  TableDefinition table = NotesTable("here");
+  table.properties["storage_volume"] = kBuiltinVolume;
+  Must(writer_->CreateTable("d", table));
+  Must(writer_->CreateTable("d", NotesTable("there")));
+  Must(writer_->DropDatabase("d"));
+  Must(writer_->Close());
+  const auto heir = Must(Open("b"));
+  Must(heir->CreateVolume(volume));
+  Must(heir->RecoverDatabase("d"));
+  EXPECT_EQ(heir->Pin()->databases.at("d").tables.size(), 2);
+}
+
 TEST_F(BucketTest, LoggedWritesGoOnThroughAnOutage) {
   Must(SortedRows(*writer_, "t"));
   is_down_ = true;

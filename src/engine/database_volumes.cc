@@ -38,29 +38,6 @@ Status CheckNamesAreFree(const Snapshot& snapshot, const record::AddVolume& add)
   return {};
 }
 
-Status CheckIsUnused(const Snapshot& snapshot, const VolumeDefinition& volume) {
-  const auto refuse = [&](std::string_view reason) {
-    return Fail(ErrorKind::kInvalid, "Storage volume '{}' cannot be dropped: {}", volume.name, reason);
-  };
-  if (volume.name == kBuiltinVolume) return refuse("it is built in");
-  if (volume.name == snapshot.default_volume) return refuse("it is the default");
-  for (const auto& [name, database] : snapshot.databases) {
-    if (database.volume == volume.name)
-      return refuse(std::format("it is the default of database '{}'", name));
-  }
-  for (const auto& table : snapshot.AllTables()) {
-    if (table->definition().volume == volume.id)
-      return refuse(std::format("table '{}' is in it", table->FullName()));
-  }
-  for (const auto& table : snapshot.DroppedTables()) {
-    if (table->definition().volume != volume.id) continue;
-    return refuse(std::format(
-        "table '{}' can still be recovered from it. Wait a day, or recover that and drop it with FORCE",
-        table->FullName()));
-  }
-  return {};
-}
-
 }  // namespace
 
 Status Database::CreateVolume(VolumeDefinition volume, bool forces_takeover) {
@@ -88,11 +65,19 @@ Status Database::CreateVolume(VolumeDefinition volume, bool forces_takeover) {
   if (add.tables.id_limit > 0) TRY(turn->SkipIdsThrough(add.tables.id_limit - 1));
   if (definition.id == kLocalVolume) definition.id = TRY(turn->NewIds(1));
   const Id id = definition.id;
+  const std::string name = definition.name;
   definition = TRY(journal_->volumes().KeepSecrets(definition));
   turn->SkipTimeThrough(add.tables.time);
   TRY(turn->Record(std::move(add)));
   turn.reset();
-  TRY(journal_->heads().Inspect(id, lineage, kEndOfTime));
+  if (const Status inspected = journal_->heads().Inspect(id, lineage, kEndOfTime, /*forces_takeover=*/true);
+      !inspected) {
+    // Another database has claimed it meanwhile.
+    turn = TRY(journal_->TakeTurn());
+    if (CheckIsUnused(turn->snapshot(), *TRY(turn->snapshot().FindVolume(name))))
+      TRY(turn->Record(record::DropVolume{name}));
+    return inspected;
+  }
   return journal_->heads().Enrol(id, /*may_sweep=*/false);
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "base/hash.h"
 #include "base/time_units.h"
 #include "engine/journal.h"
 #include "engine/sweep.h"
@@ -16,6 +17,14 @@ namespace {
 constexpr int64_t kHeadPeriodMicros = 55 * kMicrosPerSecond;
 // A condition can fail for a writer that still has the bucket, if an earlier request of its own arrives late.
 constexpr int kAttempts = 3;
+
+uint64_t PlaceOf(const Path& directory) {
+  std::error_code ignored;
+  return Hash(std::string_view(
+             (std::filesystem::weakly_canonical(std::filesystem::absolute(directory, ignored), ignored) / "")
+                 .native())) |
+         1;
+}
 
 // A tablet may yet give its next versions the numbers of failed ones, so their names are not dead until it
 // has passed them.
@@ -40,34 +49,49 @@ std::vector<std::string> SurelyDead(const Snapshot& snapshot, std::set<std::stri
 
 }  // namespace
 
-HeadKeeper::HeadKeeper(Journal& journal, Id volume)
+HeadKeeper::HeadKeeper(Journal& journal, Id volume, bool forces_takeover)
     : journal_(journal),
       id_(volume),
       bucket_(journal.volumes().bucket(volume)),
-      writer_(journal.environment().random.Next() | 1) {}
+      writer_(journal.environment().random.Next() | 1),
+      place_(PlaceOf(journal.directory())),
+      forces_takeover_(forces_takeover) {}
+
+Status HeadKeeper::Judge(const FoundHead& found) const {
+  const std::string location = bucket_.bucket->Locate("");
+  if (!found.IsIn(lineage_)) {
+    if (!found.head) {
+      return Fail(ErrorKind::kCorrupt,
+                  "{} is missing: the bucket has been emptied, or is not the one that this database uses",
+                  bucket_.bucket->Locate(kHeadName));
+    }
+    return Fail(ErrorKind::kInvalid,
+                "{} has changes that this directory lacks (epoch {}): another directory has taken it over, "
+                "or this one is a copy. "
+                "It can no longer be written from here. To carry on from the bucket, open a new directory "
+                "with --volume",
+                location, found.head->epoch);
+  }
+  const uint64_t place = std::ranges::find(lineage_, found.writer().id, &KnownWriter::id)->place;
+  if (forces_takeover_ || place == 0 || place == place_ || !found.head ||
+      found.head->stage != Head::Stage::kOpen)
+    return {};
+  return Fail(ErrorKind::kInvalid,
+              "This directory was moved, or is a copy, and the original did not close {}. If that is gone "
+              "for good, give "
+              "--force-takeover (force_takeover in the libraries); changes that only it has are then lost",
+              location);
+}
 
 Status HeadKeeper::Read() {
   const FoundHead found = TRY(FoundHead::Read(*bucket_.bucket));
-  if (!found.IsIn(lineage_)) {
-    const std::string location = bucket_.bucket->Locate("");
-    refusal_ =
-        found.head
-            ? Fail(ErrorKind::kInvalid,
-                   "{} has changes that this directory lacks (epoch {}): another directory has taken it "
-                   "over, or "
-                   "this one is a copy. It can no longer be written from here. To carry on from the bucket, "
-                   "open a new directory with --volume",
-                   location, found.head->epoch)
-            : Fail(ErrorKind::kCorrupt,
-                   "{} is missing: the bucket has been emptied, or is not the one that this database uses",
-                   bucket_.bucket->Locate(kHeadName));
-    journal_.Fence(refusal_.error());
-    return refusal_;
-  }
+  refusal_ = Judge(found);
+  TRY(Status(refusal_));
   // No head of an earlier writer can follow this one.
   lineage_.erase(lineage_.begin(), std::ranges::find(lineage_, found.writer().id, &KnownWriter::id));
   tag_ = found.tag;
-  was_tidy_ = !found.head || found.head->stage >= Head::Stage::kTidy;
+  // A later writer that never reached the bucket may have dropped tables.
+  was_tidy_ = lineage_.size() == 1 && (!found.head || found.head->stage >= Head::Stage::kTidy);
   if (!found.head) return {};
   if (found.head->writer != writer_) epoch_ = found.head->epoch;
   doomed_.insert_range(found.head->doomed);
@@ -77,6 +101,7 @@ Status HeadKeeper::Read() {
 Status HeadKeeper::Inspect(Lineage lineage, Timestamp through) {
   const std::scoped_lock lock(mutex_);
   lineage_ = std::move(lineage);
+  may_be_empty_ = lineage_.front().id == 0;
   for (KnownWriter& known : lineage_) known.through = std::min(known.through, through);
   std::ignore = Read();
   return refusal_;
@@ -84,11 +109,17 @@ Status HeadKeeper::Inspect(Lineage lineage, Timestamp through) {
 
 Status HeadKeeper::Enrol(bool may_sweep) {
   const std::scoped_lock lock(mutex_);
-  lineage_.emplace_back(writer_, kEndOfTime);
-  TRY(TRY(journal_.TakeTurn()).Record(record::SetLineage{id_, lineage_}));
+  lineage_.emplace_back(writer_, kEndOfTime, place_);
+  TRY(RecordLineage());
+  covered_ = journal_.change_time();
   if (!was_tidy_ && !(tag_ && may_sweep && Sweep())) bucket_.volume.has_leftovers = true;
   if (tag_) std::ignore = Write(Head::Stage::kOpen);
   return refusal_;
+}
+
+Status HeadKeeper::RecordLineage() {
+  Journal::Turn turn = TRY(journal_.TakeTurn());
+  return turn.state().HasVolume(id_) ? turn.Record(record::SetLineage{id_, lineage_}) : Status();
 }
 
 Status HeadKeeper::Sweep() {
@@ -112,10 +143,11 @@ Status HeadKeeper::Write(Head::Stage stage) {
   TRY(Status(refusal_));
   Status written;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    if (!tag_) TRY(Read());
-    written = TryWrite(stage);
+    written = tag_ ? Status() : Read();
+    if (written) written = TryWrite(stage);
     if (written || written.error().kind != ErrorKind::kBusy) break;
   }
+  if (!refusal_) journal_.Fence(refusal_.error());
   return written;
 }
 
@@ -157,6 +189,11 @@ Status HeadKeeper::TryWrite(Head::Stage stage) {
   doomed_ = std::move(head.doomed);
   grace_micros_ = GraceMicros(head.volume);
   written_micros_ = start_micros;
+  // From now on an empty location is not this one.
+  if (std::exchange(may_be_empty_, false)) {
+    lineage_ = {lineage_.back()};
+    may_be_empty_ = !RecordLineage();
+  }
   covered_ = change_time;
   is_claimed_ = true;
   has_ended_ = stage != Head::Stage::kOpen;
@@ -226,8 +263,8 @@ Status HeadKeeper::Delete(int64_t doomed_by_micros) {
 
 Status HeadKeeper::Close() {
   const std::scoped_lock lock(mutex_);
-  // A writer that never reached the bucket has acknowledged no row there.
-  return is_claimed_ ? Write(Head::Stage::kClosed) : Status();
+  // A writer that never reached the bucket has acknowledged no row there, but may have changed the catalog.
+  return is_claimed_ || covered_ < journal_.change_time() ? Write(Head::Stage::kClosed) : Status();
 }
 
 Status HeadKeeper::Release() {

@@ -23,7 +23,7 @@ class Journal;
 // successor too.
 class HeadKeeper {
  public:
-  HeadKeeper(Journal& journal, Id volume);
+  HeadKeeper(Journal& journal, Id volume, bool forces_takeover);
 
   // These two begin a writer's work. Both pass if the bucket cannot be reached, since only an open database
   // can be given new keys.
@@ -50,6 +50,7 @@ class HeadKeeper {
 
  private:
   bool HasNews() const;
+  Status Judge(const FoundHead& found) const;
   Status Sweep();
   Status Delete(int64_t doomed_by_micros);
 
@@ -57,11 +58,14 @@ class HeadKeeper {
   Status Read();
   Status Write(Head::Stage stage);
   Status TryWrite(Head::Stage stage);
+  Status RecordLineage();
 
   Journal& journal_;
   const Id id_;
   BucketVolume& bucket_;
   const uint64_t writer_;
+  const uint64_t place_;  // See KnownWriter.
+  const bool forces_takeover_;
   std::atomic<bool> is_claimed_ = false;
   std::atomic<Timestamp> covered_ = 0;       // The journal's change_time, as of the last head.
   std::atomic<int64_t> written_micros_ = 0;  // By the steady clock.
@@ -71,6 +75,7 @@ class HeadKeeper {
   Lineage lineage_;
   std::optional<std::string> tag_;  // Nothing if the head must be read again.
   Status refusal_;                  // Once the bucket is known to be another's.
+  bool may_be_empty_ = false;       // The recorded lineage allows a bucket with no head.
   bool was_tidy_ = false;
   bool has_ended_ = false;
   uint64_t epoch_ = 0;

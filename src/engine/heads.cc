@@ -31,8 +31,8 @@ Status Heads::ForEach(const std::function<Status(Id, HeadKeeper&)>& task) const 
   return outcome;
 }
 
-Status Heads::Inspect(Id volume, Lineage lineage, Timestamp through) {
-  auto keeper = std::make_shared<HeadKeeper>(journal_, volume);
+Status Heads::Inspect(Id volume, Lineage lineage, Timestamp through, bool forces_takeover) {
+  auto keeper = std::make_shared<HeadKeeper>(journal_, volume, forces_takeover);
   TRY(keeper->Inspect(std::move(lineage), through));
   const std::scoped_lock lock(mutex_);
   inspected_[volume] = std::move(keeper);

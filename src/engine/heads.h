@@ -19,7 +19,7 @@ class Heads {
   explicit Heads(Journal& journal) : journal_(journal) {}
 
   // For each bucket at an open, and for one that is added, in this order. See HeadKeeper.
-  Status Inspect(Id volume, Lineage lineage, Timestamp through);
+  Status Inspect(Id volume, Lineage lineage, Timestamp through, bool forces_takeover);
   Status Enrol(Id volume, bool may_sweep);
   // For one that has been dropped.
   Status Release(Id volume);

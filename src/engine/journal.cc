@@ -121,16 +121,37 @@ Status Journal::OpenToWrite(const DatabaseOptions& options) {
   TRY(CheckHasVolume(options.volume));
   next_id_ = state_->id_limit();
   const bool is_tidy = TRY(IsTidy());
-  const std::map<Id, Lineage> lineages = state_->lineages();
-  for (const auto& [volume, lineage] : lineages) TRY(heads_.Inspect(volume, lineage, state_->time()));
-  if (const std::optional<PendingLoad>& load = state_->pending()) {
-    TRY(FinishPendingLoad(StagedLoad::Prepare(environment_, *load->table, load->commit, /*horizon=*/0)));
-  }
-  for (const Id volume : std::views::keys(lineages)) TRY(heads_.Enrol(volume, /*may_sweep=*/true));
+  TRY(RecoverAndClaim(options.forces_takeover));
   if (is_tidy) return {};
   for (ObjectInfo& leftover : TRY(FindLeftovers(environment_, *state_, kLocalVolume)))
     local_.garbage.Add(std::move(leftover.name));
   return CollectGarbage();
+}
+
+Status Journal::RecoverAndClaim(bool forces_takeover) {
+  std::vector<Id> own;
+  std::vector<std::string> lost;
+  for (const auto& [name, volume] : state_->snapshot().volumes) {
+    if (volume->id == kLocalVolume) continue;
+    const Status inspected =
+        heads_.Inspect(volume->id, state_->lineages().at(volume->id), state_->time(), forces_takeover);
+    if (inspected) {
+      own.push_back(volume->id);
+    } else if (CheckIsUnused(state_->snapshot(), *volume)) {
+      // It could not be dropped unless the database opened.
+      lost.push_back(name);
+    } else {
+      return inspected;
+    }
+  }
+  holds_time_back_ = !own.empty();
+  if (const std::optional<PendingLoad>& load = state_->pending()) {
+    TRY(FinishPendingLoad(StagedLoad::Prepare(environment_, *load->table, load->commit, /*horizon=*/0)));
+  }
+  for (const std::string& name : lost) TRY(Append(record::DropVolume{name}));
+  for (const Id volume : own) TRY(heads_.Enrol(volume, /*may_sweep=*/true));
+  holds_time_back_ = false;
+  return {};
 }
 
 Status Journal::StartNewDatabase(const DatabaseOptions& options) {
@@ -166,6 +187,11 @@ Status Journal::CheckWritable() const {
     return Fail(ErrorKind::kIo, "The log of {} has failed: open the database again", directory_.string());
   }
   return {};
+}
+
+Timestamp Journal::NextTime() const {
+  const Timestamp latest = std::max(state_->time(), time_floor_);
+  return holds_time_back_ ? latest + 1 : NextTimestamp(environment_.clock, latest);
 }
 
 Result<Journal::Turn> Journal::TakeTurn() {

@@ -78,6 +78,7 @@ class Journal {
   static Result<std::unique_ptr<Journal>> OpenBucket(const Environment& environment, DatabaseOptions options);
 
   const Environment& environment() const { return environment_; }
+  const Path& directory() const { return directory_; }
   const std::string& cluster() const { return cluster_; }
   Volumes& volumes() { return volumes_; }
   // Held, before the turn, through each change to the volumes.
@@ -126,15 +127,14 @@ class Journal {
   Status Replay(LogIndex index, std::string_view bytes);
   Status OpenToRead();
   Status OpenToWrite(const DatabaseOptions& options);
+  Status RecoverAndClaim(bool forces_takeover);
   Status StartNewDatabase(const DatabaseOptions& options);
   Status CheckHasVolume(const std::string& location) const;
   Result<bool> IsTidy();
 
   // These require the turn.
   Status CheckWritable() const;
-  Timestamp NextTime() const {
-    return NextTimestamp(environment_.clock, std::max(state_->time(), time_floor_));
-  }
+  Timestamp NextTime() const;
   Result<Ticket> Enqueue(Record record);
   Status Append(Change change, std::span<const Publication> published = {});
   void ShowState();
@@ -157,6 +157,8 @@ class Journal {
   std::unique_ptr<State> state_;
   Id next_id_ = 0;
   Timestamp time_floor_ = 0;
+  // Until its lineages are recorded, a copy must not come to look newer than the bucket.
+  bool holds_time_back_ = false;
   Status fence_;
   Ticket last_ticket_;
   uint64_t last_checkpoint_ = 0;  // That this process has tried. Its object may be waiting to be deleted.

@@ -49,8 +49,9 @@ struct StoredDrop {
 struct KnownWriter {
   uint64_t id = 0;        // Random. Zero stands for a bucket that has no head yet.
   Timestamp through = 0;  // The directory has all that it did up to this time, and no more.
+  uint64_t place = 0;     // A hash of the path at which it had this directory. Zero if it had another.
 
-  auto Fields(this auto& self) { return std::tie(self.id, self.through); }
+  auto Fields(this auto& self) { return std::tie(self.id, self.through, self.place); }
 };
 // Those whose head a directory may replace.
 using Lineage = std::vector<KnownWriter>;

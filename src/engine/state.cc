@@ -83,7 +83,9 @@ Result<State::Effects> State::Apply(LogIndex index, Record record, std::span<con
       [&](record::AddVolume& add) { return AddVolume(add); },
       [&](record::AlterVolume& alter) { return PutVolume(alter.volume); },
       [&](record::DropVolume& drop) -> Status {
-        lineages_.erase(TRY(snapshot_.FindVolume(drop.name))->id);
+        const Id id = TRY(snapshot_.FindVolume(drop.name))->id;
+        volumes_.MarkDropped(id);
+        lineages_.erase(id);
         snapshot_.volumes.erase(drop.name);
         return {};
       },

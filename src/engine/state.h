@@ -83,6 +83,7 @@ class State {
   Status PutVolume(const VolumeDefinition& volume);
   Status AddVolume(const record::AddVolume& add);
   Status AddContents(const Checkpoint& checkpoint, std::span<const record::CarriedWrites> carried);
+  void AddDropped(Dropped dropped);
 
   // In state_drops.cc.
   Status DropDatabase(const record::DropDatabase& drop, Effects& effects);

@@ -93,7 +93,7 @@ Status State::AddContents(const Checkpoint& checkpoint, std::span<const record::
   for (const auto& [kind, time, stored] : checkpoint.dropped) {
     Dropped dropped{kind, time, stored.name, {.id = stored.id, .volume = stored.volume}};
     add(stored, dropped.contents);
-    snapshot_.dropped.push_back(std::make_shared<const Dropped>(std::move(dropped)));
+    AddDropped(std::move(dropped));
   }
   std::ranges::stable_sort(snapshot_.dropped, {}, &Dropped::time);
   for (const record::CarriedWrites& writes : carried) {
@@ -103,6 +103,29 @@ Status State::AddContents(const Checkpoint& checkpoint, std::span<const record::
     }
   }
   return {};
+}
+
+// A database that was dropped may have had tables in several buckets, which come back one by one.
+void State::AddDropped(Dropped dropped) {
+  auto& all = snapshot_.dropped;
+  if (dropped.kind == DroppedKind::kDatabase) {
+    const auto live = snapshot_.databases.find(dropped.database);
+    if (live != snapshot_.databases.end() && live->second.id == dropped.contents.id) {
+      for (const auto& table : dropped.contents.tables) {
+        AddDropped({DroppedKind::kTable, dropped.time, dropped.database, {dropped.contents.id, {table}}});
+      }
+      return;
+    }
+    const auto same = std::ranges::find_if(all, [&](const auto& other) {
+      return other->kind == dropped.kind && other->time == dropped.time &&
+             other->contents.id == dropped.contents.id;
+    });
+    if (same != all.end()) {
+      dropped.contents.tables.insert_range((*same)->contents.tables);
+      all.erase(same);
+    }
+  }
+  all.push_back(std::make_shared<const Dropped>(std::move(dropped)));
 }
 
 Checkpoint State::ToCheckpoint(std::optional<Id> volume) const {

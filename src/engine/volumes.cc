@@ -9,6 +9,29 @@ constexpr const char* kNewSecretsFile = "credentials.new";
 
 }  // namespace
 
+Status CheckIsUnused(const Snapshot& snapshot, const VolumeDefinition& volume) {
+  const auto refuse = [&](std::string_view reason) {
+    return Fail(ErrorKind::kInvalid, "Storage volume '{}' cannot be dropped: {}", volume.name, reason);
+  };
+  if (volume.name == kBuiltinVolume) return refuse("it is built in");
+  if (volume.name == snapshot.default_volume) return refuse("it is the default");
+  for (const auto& [name, database] : snapshot.databases) {
+    if (database.volume == volume.name)
+      return refuse(std::format("it is the default of database '{}'", name));
+  }
+  for (const auto& table : snapshot.AllTables()) {
+    if (table->definition().volume == volume.id)
+      return refuse(std::format("table '{}' is in it", table->FullName()));
+  }
+  for (const auto& table : snapshot.DroppedTables()) {
+    if (table->definition().volume != volume.id) continue;
+    return refuse(std::format(
+        "table '{}' can still be recovered from it. Wait a day, or recover that and drop it with FORCE",
+        table->FullName()));
+  }
+  return {};
+}
+
 Volumes::Volumes(const Environment& environment, Path directory, const DatabaseOptions& options)
     : environment_(environment),
       directory_(std::move(directory)),
@@ -73,15 +96,23 @@ Result<std::unique_ptr<Bucket>> Volumes::Connect(const VolumeDefinition& volume)
 
 Status Volumes::Attach(const VolumeDefinition& volume) {
   const std::scoped_lock lock(mutex_);
-  if (buckets_.contains(volume.id)) return buckets_[volume.id]->bucket->Configure(SettingsOf(volume));
+  const auto known = buckets_.find(volume.id);
+  if (known != buckets_.end() && !known->second->is_dropped)
+    return known->second->bucket->Configure(SettingsOf(volume));
   std::unique_ptr<Bucket> bucket = TRY(Connect(volume));
   if (!disk_cache_ && !options_.read_only) {
     disk_cache_ = DiskCache::Open(environment_, directory_ / kCacheFolder, options_.disk_cache_bytes);
   }
   std::unique_ptr<CachedStore> store = CachedStore::Make(environment_, *bucket, disk_cache_.get());
   CachedStore& cached = *store;
+  if (known != buckets_.end()) replaced_.push_back(std::move(known->second));
   buckets_[volume.id].reset(new BucketVolume{std::move(bucket), std::move(store), {cached, cache_}});
   return {};
+}
+
+void Volumes::MarkDropped(Id id) {
+  const std::scoped_lock lock(mutex_);
+  bucket(id).is_dropped = true;
 }
 
 BucketVolume& Volumes::bucket(Id id) const {

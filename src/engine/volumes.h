@@ -7,6 +7,7 @@
 
 #include "catalog/volume_definition.h"
 #include "engine/options.h"
+#include "engine/snapshot.h"
 #include "lake/folder.h"
 #include "store/cached_store.h"
 #include "store/directory_store.h"
@@ -17,7 +18,11 @@ struct BucketVolume {
   std::unique_ptr<Bucket> bucket;
   std::unique_ptr<CachedStore> store;
   Volume volume;
+  bool is_dropped = false;  // Guarded by the mutex of Volumes.
 };
+
+// Fails, and says why, unless the volume can be dropped.
+Status CheckIsUnused(const Snapshot& snapshot, const VolumeDefinition& volume);
 
 // For a task on each of some tablets that writes little. In a bucket they mostly wait, so many run at once.
 inline Executor& ExecutorFor(const Environment& environment, Id volume) {
@@ -46,6 +51,9 @@ class Volumes {
   // Opens a bucket under its id, or gives one that is open new settings. It makes no request.
   Status Attach(const VolumeDefinition& volume);
 
+  // A later Attach under this id starts afresh: with its own location, and none of this one's garbage.
+  void MarkDropped(Id id);
+
   // False for the directory of a reader that has none.
   bool Has(Id id) const { return id != kLocalVolume || !directory_.empty(); }
   Volume& local() { return local_; }
@@ -73,6 +81,7 @@ class Volumes {
   Secrets secrets_;
   std::unique_ptr<DiskCache> disk_cache_;  // Null until there is a bucket.
   std::map<Id, std::unique_ptr<BucketVolume>> buckets_;
+  std::vector<std::unique_ptr<BucketVolume>> replaced_;
 };
 
 }  // namespace lechwe

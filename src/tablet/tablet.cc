@@ -9,12 +9,16 @@
 namespace lechwe {
 
 Result<VersionRef> Tablet::Create() const {
+  // Tablets are made under the journal's turn, which must not wait for a network.
+  if (folder_->volume().store.remote() != nullptr) return VersionRef{.number = 1};
   return VersionRef{
       1, TRY(folder_->CreateSealed(MetadataName(id_, 1), TabletMetadata{.tablet = id_, .version = 1}))};
 }
 
 Result<TabletVersion> Tablet::Read(VersionRef version) const {
   const std::string name = MetadataName(id_, version.number);
+  if (version == VersionRef{.number = 1})
+    return TabletVersion{{.tablet = id_, .version = 1}, std::make_shared<HeldObject>(folder_, name)};
   TabletVersion read{TRY(folder_->ReadSealed<TabletMetadata>(name, version.checksum)),
                      std::make_shared<HeldObject>(folder_, name)};
   for (const SegmentRef& ref : read.metadata.segments) {

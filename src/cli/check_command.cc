@@ -17,9 +17,9 @@ Status RunCheck(const std::string& directory) {
   const CheckReport report = TRY(CheckDatabase(directory));
   std::string text;
   uint64_t unreferenced = 0;
-  for (const auto& [name, size] : report.unreferenced) {
-    text += std::format("Unreferenced: {}, {}\n", name, Count(size, "byte"));
-    unreferenced += size;
+  for (const ObjectInfo& object : report.unreferenced) {
+    text += std::format("Unreferenced: {}, {}\n", object.name, Count(object.size, "byte"));
+    unreferenced += object.size;
   }
   for (const std::string& fault : report.faults) text += fault + "\n";
   text += std::format("Checked the {}, {} and {}: {} in {}. Unreferenced: {}.\n",

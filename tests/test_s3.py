@@ -1,4 +1,4 @@
-"""The S3 client by itself, against MinIO through a proxy that injects faults. bucket_driver.cc makes the calls."""
+"""The S3 client by itself, against MinIO behind a faulty proxy. bucket_driver.cc makes the calls."""
 
 import json
 import math
@@ -246,7 +246,7 @@ def test_unsound_settings_are_refused_by_name(connect, s3):
 
 @pytest.fixture
 def metadata_requests(bucket, monkeypatch):
-    """The only keys, and no region, are with a stand-in for the instance metadata. Gives the paths asked for."""
+    """What a stand-in for the instance metadata was asked. It alone has keys, and no region is set."""
     paths = []
     keys = {"AccessKeyId": bucket.minio.access_key, "SecretAccessKey": bucket.minio.secret_key}
     role = json.dumps({**keys, "Code": "Success", "Token": "", "Expiration": "2100-01-01T00:00:00Z"})

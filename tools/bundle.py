@@ -79,8 +79,8 @@ def use_system_terminfo(library: Path) -> None:
 
 
 def forget_toolchain(library: Path) -> None:
-    """Else it would take settings, certificates and plug-ins from whoever owns that path on another machine."""
-    under = re.compile(re.escape(bytes(TOOLCHAIN)) + rb"(/[\w./-]*\0)\0{%d}" % len(NOWHERE))
+    """Else it takes settings, certificates and plug-ins from whoever owns that path on another machine."""
+    under = re.compile(re.escape(bytes(TOOLCHAIN)) + rb"(/[!-~]*\0)\0{%d}" % len(NOWHERE))
     library.write_bytes(
         under.sub(lambda old: (NOWHERE + old[1]).ljust(len(old[0]), b"\0"), library.read_bytes())
     )

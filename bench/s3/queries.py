@@ -54,9 +54,8 @@ class Tables:
             location.write_text(self.lechwe.volume)
             store.take_requests()
             seconds = self.lechwe.load().seconds
-            print(
-                f"\nLoading SSB into the bucket took {seconds:.1f} s and {len(store.take_requests()):,} requests."
-            )
+            requests = len(store.take_requests())
+            print(f"\nLoading SSB into the bucket took {seconds:.1f} s and {requests:,} requests.")
 
     def check(self, name: str, result: tuple[float, Answer]) -> float:
         """Returns the milliseconds of a right answer."""

@@ -85,7 +85,7 @@ def test_a_closed_database_is_read_checked_and_taken_over(sql, lechwe, tmp_path,
 
     bucket.proxy.requests.clear()
     assert sql(volume, "SELECT * FROM v", "--read-only") == "101\t105\n"
-    assert "read-only" in sql(volume, "DELETE FROM t WHERE id = 1", "--read-only", status=1)
+    assert "reading only" in sql(volume, "DELETE FROM t WHERE id = 1", "--read-only", status=1)
     assert "No faults" in lechwe("check", volume).stdout
     assert set(bucket.proxy.counts()) <= {"get", "list"}
 
@@ -209,7 +209,7 @@ def test_a_deposed_writer_stops_acknowledging(sql, tmp_path, volume):
 def test_a_paused_writer_that_wakes_after_a_vacuum_does_no_harm(
     sql, lechwe, writer, tmp_path, bucket, volume
 ):
-    writer.run(NO_GRACE)
+    writer.run(f"{DURABLE}; {NO_GRACE}; SET durability = 'log'")
     writer.process.send_signal(signal.SIGSTOP)
     old_segments = {key for key in bucket.objects() if key.endswith(".dat")}
     script = "UPDATE t SET n = 2 WHERE id > 0; ALTER TABLE t COMPACT; VACUUM"
@@ -265,16 +265,22 @@ def test_an_outage_stops_only_what_needs_the_bucket(tmp_path, bucket, volume):
             assert reader.sql(TOTAL).fetchall() == [(102, 116)]
 
 
-def test_requests_are_counted_as_the_store_sees_them(tmp_path, bucket, volume):
-    with library.open(tmp_path / "db", volume=volume) as db:
-        for statement in [DURABLE, TABLE, *fill(100).split(";")]:
+def test_usage_and_requests_are_what_the_store_sees(tmp_path, bucket, volume):
+    with library.open(tmp_path / "db", volume=volume, disk_cache_bytes=0) as db:
+        [before] = db.sql("SHOW STORAGE REQUESTS WHERE Volume = 'builtin_storage_volume'")
+        bucket.proxy.requests.clear()
+        for statement in [DURABLE, NO_GRACE, TABLE, *fill(100).split(";")]:
             db.sql(statement)
-        [(_, live, *_)] = [row[4:] for row in db.sql("SHOW STORAGE USAGE WHERE TableName = 't'")]
-        assert 0 < live <= sum(bucket.objects().values())
-        [(name, *counted)] = db.sql("SHOW STORAGE REQUESTS").fetchall()
+        [usage] = db.sql("SHOW STORAGE USAGE WHERE TableName = 't'")
+        assert usage[5] > 0
+        assert sum(usage[5:]) == sum(size for key, size in bucket.objects().items() if key != HEAD)
+        db.sql("DROP TABLE t FORCE")
+        db.sql("VACUUM")
+        [after] = db.sql("SHOW STORAGE REQUESTS")
         seen = bucket.proxy.counts()
-    assert name == "builtin_storage_volume"
-    assert counted[:4] == [seen[kind] for kind in ["get", "put", "list", "delete"]]
+    for column, kind in enumerate(["get", "put", "list", "delete"], start=1):
+        assert after[column] - before[column] == seen[kind]
+    assert seen["put"] and seen["list"] and seen["delete"]
 
 
 def test_secrets_stay_in_their_file(lechwe, sql, tmp_path, bucket, volume, monkeypatch):

@@ -65,3 +65,30 @@ def test_live_tables_and_their_history_behave_like_new_ones(lechwe, db, tmp_path
     change = "INSERT INTO items (name) VALUES ('next'); ALTER TABLE items COMPACT;"
     assert earlier.rows(change + LIVE_CONTENTS) == db.rows(change + LIVE_CONTENTS)
     assert history(earlier) == past
+
+
+def test_a_bucket_opens_by_itself_with_its_directory_and_for_a_takeover(lechwe, bucket, tmp_path):
+    folder = ROOT / "tests/formats/1-bucket"
+    location = "s3://formats/db"  # The directory names it.
+    bucket.minio.request("PUT", "formats")
+    for file in (folder / "bucket").rglob("*.*"):
+        key = file.relative_to(folder / "bucket")
+        bucket.minio.request("PUT", f"formats/{key}", body=file.read_bytes())
+    assert "closed and tidy" in lechwe("inspect", folder / "bucket/db/lechwe.head").stdout
+    assert lechwe("check", location).stdout.endswith("No faults.\n")
+
+    def run(place, script, *options):
+        return lechwe("sql", place, "--format=tsv", *options, input=script).stdout
+
+    dropped = [
+        line.split("\t")[2:4] for line in run(location, "SHOW RECYCLE BIN", "--read-only").splitlines()
+    ]
+    assert dropped == [["items", "high"], ["gone", "NULL"]]
+    contents = "SELECT * FROM names ORDER BY 1; SELECT count(*) FROM untouched"
+    earlier = shutil.copytree(folder / "db", tmp_path / "earlier")
+    for place, options in [
+        (location, ["--read-only"]),
+        (earlier, []),
+        (tmp_path / "new", ["--volume", location]),
+    ]:
+        assert run(place, contents, *options) == "filed\nonly in the head\n0\n"

@@ -292,6 +292,7 @@ def test_secrets_stay_in_their_file(lechwe, sql, tmp_path, bucket, volume, monke
     shown = [
         sql(old, create.replace(keys[1], keys[1] + "0"), status=1),
         sql(old, create.replace("secret_key", "secert_key"), status=1),
+        sql(old, create.replace("secret_key", f"secret_key={keys[1]}"), status=1),
         sql(old, create.replace('secret_key" =', "secret_key ="), status=1),
         sql(old, f'{create}; {TABLE} PROPERTIES ("storage_volume" = "v"); {fill(100)}'),
         sql(old, f'ALTER STORAGE VOLUME v SET ("aws.s3.secret_key" = "{keys[1]}0")', status=1),

@@ -78,6 +78,11 @@ Status CheckNames(const BucketSettings& settings) {
     if (name.starts_with(kFamily) && std::ranges::contains(kKnown, name.substr(kFamily.size()))) continue;
     std::string known;
     for (const std::string_view key : kKnown) known.append(known.empty() ? "" : ", ").append(key);
+    // With quotes left out, a key can end up in the name.
+    if (const size_t end = name.find_first_of("=:"); end != std::string::npos) {
+      return Fail(ErrorKind::kInvalid, "the setting {} and its value each need quotes of their own",
+                  name.substr(0, end));
+    }
     return Fail(ErrorKind::kInvalid, "there is no setting {}: after '{}' may come {}", name, kFamily, known);
   }
   if (const Found spreads = Find(settings, "enable_partitioned_prefix"); TRY(IsTrue(spreads))) {

@@ -133,9 +133,9 @@ Status Assignment(TokenCursor& tokens, syntax::Set& set) {
 
 Result<Statement> Set(TokenCursor& tokens) {
   TokenCursor ahead = tokens;
-  if (const Result<std::string> volume = grammar::VolumeName(ahead); volume && ahead.Sees("AS")) {
+  if (const Result<std::string> volume = grammar::VolumeName(ahead); volume && ahead.Accept("AS")) {
     tokens = ahead;
-    TRY(tokens.Expect("AS DEFAULT STORAGE VOLUME"));
+    TRY(tokens.Expect("DEFAULT STORAGE VOLUME"));
     return syntax::SetDefaultVolume{*volume};
   }
   syntax::Set set;
@@ -157,7 +157,9 @@ Result<std::string> DatabaseVolume(TokenCursor& tokens) {
     }
     TRY(grammar::AddProperty(tokens, property, properties));
   }
-  return written.front().value.text;
+  const Located& volume = written.front().value;
+  if (!volume.text.empty()) return volume.text;
+  return FailAtOffset(ErrorKind::kInvalid, tokens.source(), volume.offset, "the volume's name is empty");
 }
 
 Result<Statement> Create(TokenCursor& tokens, std::string_view database) {

@@ -129,6 +129,13 @@ def test_many_chunks_keep_their_order_and_their_lines(run, error):
         ("csv", "1;2,5\n2;3\n", COMMAS, "separated by ';'"),
         ("csv", '1,"a"\n', COMMAS, "csv.enclose"),
         ("csv", "Sales\nid,n\n1,2\n3,4\n", {**COMMAS, "csv.skip_header": 1}, '"csv.skip_header" = "2"'),
+        (
+            "csv",
+            "Sales\nby: me\nid,n\n1,2\n3,4\n",
+            {**COMMAS, "csv.skip_header": 1},
+            '"csv.skip_header" = "3"',
+        ),
+        ("csv", "1, a\n2, b\n", COMMAS, "csv.trim_space"),
         ("csv", "id\n1\n", {"schema": "id INT"}, "if this line is a header"),
         ("csv", "1,2\n3,4\n5\n", COMMAS, "line 3, column $2: expected 2 fields"),
         ("csv", b"1\tcaf\xe9\n", {}, 'with "encoding"'),
@@ -270,7 +277,7 @@ def test_parquet_requests_are_few_and_overlap(run, bucket):
     bucket.put("a.parquet", content)
     bucket.proxy.delay_seconds = 0.03
     call = files(f"{bucket.url}/a.parquet", "parquet", bucket.settings)
-    query = "SELECT max(c1), max(c2), max(c6) FROM {}"
+    query = "SELECT sum(c1), sum(c2), sum(c6) FROM {}"
     assert run(query.format(call)) == duckdb.sql(query.format("'a.parquet'")).fetchall()
     gets = [request for request in bucket.proxy.requests if request.kind == "get"]
     assert len(gets) <= 2 * 20 + 5

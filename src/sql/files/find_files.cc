@@ -112,6 +112,7 @@ Result<FilesPath> ParseFilesPath(std::string_view path) {
   if (mark == std::string_view::npos) return FilesPath{.name = std::string(path)};
   const std::string scheme = LowerAscii(path.substr(0, mark));
   path.remove_prefix(mark + 3);
+  if (path.empty()) return Fail(ErrorKind::kInvalid, "FILES(): the URL has no path");
   if (scheme == "file") return FilesPath{.name = std::string(path)};
   if (scheme != "s3" && scheme != "s3a") {
     return Fail(ErrorKind::kUnsupported, "FILES(): {} is not supported: name a local path or s3://",
@@ -146,7 +147,7 @@ Result<std::vector<FoundFile>> FindFiles(const ReadOptions& options) {
     }
   }
   if (files.empty() && !options.lists_only) {
-    return Fail(ErrorKind::kNotFound, "{} has no file with data (for those in a folder below, add /*/*)",
+    return Fail(ErrorKind::kNotFound, "{}: it is empty, or has only folders (for their files, add /*/*)",
                 list);
   }
   return files;

@@ -181,6 +181,7 @@ Result<ForeignCsv> CsvMarks(PropertyReader& properties) {
 Status ReadCsvOptions(PropertyReader& properties, ReadOptions& options) {
   FileOptions& text = options.text;
   options.says_enclose = properties.Has("csv.enclose");
+  options.says_trim = properties.Has("csv.trim_space");
   ForeignCsv csv = TRY(CsvMarks(properties));
   text.skip_lines = TRY(properties.Number("csv.skip_header", 0, 0));
   text.trim = TRY(properties.Flag("csv.trim_space"));

@@ -37,6 +37,7 @@ struct ReadOptions {
   FileOptions text;                   // For the text as it is after any rewriting.
   std::optional<ForeignCsv> foreign;  // Set if CSV must be rewritten to be read.
   bool says_enclose = false;
+  bool says_trim = false;
 };
 
 struct WriteOptions {

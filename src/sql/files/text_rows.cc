@@ -87,11 +87,10 @@ std::optional<BadRow> TextRows::MatchNames(const RecordBlock& block) {
       const auto first =
           std::ranges::find_if(fields, [](const Field& field) { return field.kind != FieldKind::kAbsent; });
       if (first == fields.end()) continue;  // Its record is a bad one already.
-      return BadRow{
-          block.spans[first - fields.begin()], "",
-          std::format(
-              R"(the sample had no column {} (raise "auto_detect_sample_rows" or "auto_detect_sample_files", give "schema", or pass {}))",
-              QuoteForMessage(name), options_.text.words.ignore_extra_columns)};
+      return BadRow{block.spans[first - fields.begin()], "",
+                    std::format(R"(the sample had no column {} (raise "auto_detect_sample_rows" or )"
+                                R"("auto_detect_sample_files", give "schema", or pass {}))",
+                                QuoteForMessage(name), options_.text.words.ignore_extra_columns)};
     }
   }
   return std::nullopt;
@@ -115,8 +114,8 @@ std::optional<BadRow> TextRows::Convert(const RecordBlock& block, size_t positio
   if (faults.empty()) return std::nullopt;
   BadRow bad{block.spans[faults.front().row], column.name, std::move(faults.front().reason)};
   if (is_guessed) {
-    bad.reason +=
-        R"(; the type was found from a sample: raise "auto_detect_sample_rows" or "auto_detect_sample_files", or give "schema")";
+    bad.reason += R"(; the type was found from a sample: raise "auto_detect_sample_rows" or )"
+                  R"("auto_detect_sample_files", or give "schema")";
   } else if (!is_bytes && options_.text.header == false && chunk_->first_line == 1 && bad.span.begin == 0) {
     bad.reason += R"( (if this line is a header, set "csv.skip_header" = "1"))";
   }

@@ -44,7 +44,7 @@ Result<CsvStart> StartOf(ByteStream& text, const FileOptions& options) {
   if (CountByte(TRY(text.Peek(wanted)), '\n') < options.skip_lines + kLeastLines)
     wanted = kMaxRecordBytes + 1;
   const std::string_view start = TRY(text.Peek(wanted));
-  if (start.starts_with("PAR1"))
+  if (start.starts_with("PAR1\x15"))
     return Fail(ErrorKind::kInvalid, R"(this is Parquet: set "format" = "parquet")");
   return CsvStart{start, start.size() < wanted};
 }
@@ -168,9 +168,9 @@ Result<TextFile> TextTable::Open(size_t index) const {
 Result<CsvLayout> TextTable::LayoutOf(const CsvStart& start) const {
   CsvLayout layout = TRY(InferCsvLayout(start, {}, options_->text));
   const CsvSample sample(start.text, layout.data_begin, start.ends_file, layout.dialect);
-  const bool expects_one_column = schema_.columns.size() == 1;
+  const bool is_given = !std::ranges::contains(is_guessed_, true);
   TRY(CheckCsvOptionsFit(start, sample, *options_,
-                         expects_one_column && (fills_target_ || !options_->declared.empty())));
+                         std::span(schema_.columns).first(is_given ? schema_.columns.size() : 0)));
   layout.fills_short_rows = options_->fills_missing;
   if (layout.names.empty()) return layout;
   if (IsPositional()) TRY(NameFields(sample, layout));

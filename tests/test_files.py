@@ -112,9 +112,8 @@ def test_many_chunks_keep_their_order_and_their_lines(run, error):
     rows = "".join(f'{number},"two\nlines"\n' for number in range(200_000))
     put("a.csv.gz", gzip.compress(b"\xef\xbb\xbfid,note\n" + rows.encode(), 1))
     put("b.csv", rows + "late,x\n")
-    run(
-        f"CREATE TABLE t AS SELECT * FROM {files('a.csv.gz', 'csv', COMMAS, QUOTES, {'csv.include_header': 'true'})}"
-    )
+    call = files("a.csv.gz", "csv", COMMAS, QUOTES, {"csv.include_header": "true"})
+    run(f"CREATE TABLE t AS SELECT * FROM {call}")
     assert run("SELECT count(*), sum(id), max(note) FROM t") == [(200_000, sum(range(200_000)), "two\nlines")]
     call = files("b.csv", "csv", COMMAS, QUOTES)
     assert "b.csv, line 400001, column $1: 'late' is not" in error(f"SELECT sum($1) FROM {call}")
@@ -251,9 +250,8 @@ def test_local_and_bucket_paths_match_alike(run, bucket):
             ("false", [("/c.csv", 11, 0), ("/deep", 0, 1)]),
             ("true", [("", 0, 1), ("/c.csv", 11, 0), ("/deep", 0, 1), ("/deep/e.csv", 16, 0)]),
         ]:
-            listed = run(
-                f"SELECT * FROM {files(root + 'd/s*', None, settings, list_files_only='true', list_recursively=recursively)}"
-            )
+            call = files(root + "d/s*", None, settings, list_files_only="true", list_recursively=recursively)
+            listed = run(f"SELECT * FROM {call}")
             assert [
                 (path.removeprefix(f"{root}d/sub"), size, is_dir) for path, size, is_dir, _ in listed
             ] == expected
@@ -265,9 +263,8 @@ def test_a_round_trip_through_a_bucket(run, bucket, format):
     rows = "SELECT i, md5(i) AS h, i % 2 AS k FROM range(200000) r(i)"
     run(f"INSERT INTO {files(f'{bucket.url}/out/', format, bucket.settings, partition_by='k')} {rows}")
     assert [key.split("/")[1] for key in bucket.objects()] == ["k=0", "k=1"]
-    run(
-        f"CREATE TABLE t (i, h, k) AS SELECT * FROM {files(f's3a://{bucket.name}/out/*/*', format, bucket.settings)}"
-    )
+    call = files(f"s3a://{bucket.name}/out/*/*", format, bucket.settings)
+    run(f"CREATE TABLE t (i, h, k) AS SELECT * FROM {call}")
     assert run(f"SELECT count(*) FROM t JOIN ({rows}) r USING (i, h, k)") == [(200_000,)]
 
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from s3.proxy import SLOW_DOWN, Reply
+from s3.proxy import SLOW_DOWN, Proxy, Reply
 from s3.store import round_trips
 
 KINDS = ["invalid", "not found", "exists", "unsupported", "busy", "cancelled", "io", "corrupt"]
@@ -221,6 +221,12 @@ def test_errors_give_the_fix_and_no_secret(connect, bucket):
     assert s3.fails("io", "tag", "a").endswith("answered 400 Bad")
     bucket.proxy.inject(Reply.error(301, "PermanentRedirect"))
     assert "aws.s3.region" in s3.fails("io", "tag", "a")
+
+
+def test_exported_keys_go_to_no_other_endpoint(connect, bucket):
+    connect(endpoint=f"{bucket.proxy.endpoint}/").ok("list", "")
+    with Proxy(bucket.minio.port) as other:
+        assert "only to its own endpoint" in connect(endpoint=other.endpoint).fails("io", "list", "")
 
 
 def test_unsound_settings_are_refused_by_name(connect, s3):

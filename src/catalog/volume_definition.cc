@@ -34,8 +34,9 @@ Status CheckProperty(const std::string& name, std::string_view value) {
     return Fail(ErrorKind::kInvalid, "The property '{}' takes a whole number of seconds", name);
   }
   if (IsBucketSetting(name)) return {};
+  // With quotes left out, a key can end up in the name.
   return Fail(ErrorKind::kUnsupported, "The property {} is not supported for a storage volume",
-              QuoteForMessage(name));
+              QuoteForMessage(name.substr(0, name.find_first_of("=:"))));
 }
 
 }  // namespace

@@ -270,6 +270,8 @@ TEST_F(BucketTest, AnotherVolumeHoldsOnlyItsOwnTablesAndComesBackAfterATakeover)
   Must(writer_->CreateTable(kDefaultDatabase, table));
   Must(Put(*writer_, 1, "private", "u"));
   EXPECT_THAT(writer_->DropVolume("v"), FailsWith(ErrorKind::kInvalid, "default.u"));
+  EXPECT_THAT(writer_->AlterVolume("v", {{"aws.s3.endpoint", "http://new"}}, {}),
+              FailsWith(ErrorKind::kInvalid, "again"));
   Must(writer_->Close());
   for (const auto& [name, bytes] : cloud_.Objects()) {
     EXPECT_FALSE(bytes.contains("hush-hush") || (name.starts_with(kLocation) && bytes.contains("private")))

@@ -95,6 +95,11 @@ Status Database::AlterVolume(std::string_view name, const std::map<std::string, 
     if (value.empty()) volume.properties.erase(key);
   }
   TRY(CheckVolume(volume));
+  const bool moves = properties.contains("aws.s3.endpoint") || properties.contains("aws.s3.sts.endpoint");
+  for (const auto& [key, value] : volume.properties) {
+    if (!moves || !IsSecretProperty(key) || value != kHiddenSecret) continue;
+    return Fail(ErrorKind::kInvalid, "A kept key goes to no new endpoint: give '{}' again", key);
+  }
   if (!IsEnabled(volume) && Pin()->default_volume == name) {
     return Fail(ErrorKind::kInvalid, "Storage volume '{}' is the default, and cannot be disabled", name);
   }

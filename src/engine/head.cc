@@ -93,7 +93,10 @@ Result<record::Start> PlanStart(const FoundHead& found, std::string location, bo
                                 ? found.head->volume
                                 : VolumeDefinition{kFirstVolumeId, std::string(kBuiltinVolume)};
   volume.location = std::move(location);
-  volume.properties.erase("enabled");
+  // A bucket must not be able to say where its reader's keys are sent.
+  std::erase_if(volume.properties, [](const auto& property) {
+    return property.first == "enabled" || IsBucketSetting(property.first);
+  });
   return record::Start{.cluster = found.has_database() ? found.head->cluster : NewUuid(random),
                        .is_tidy = true,
                        .first_volume = TRY(PlanTakeover(found, std::move(volume), is_forced))};

@@ -22,6 +22,11 @@ std::string_view AdviceWithoutKeys(const Access& access) {
   if (access.key_source == KeySource::kInstanceProfile) {
     return "the instance metadata gave no keys: check that this machine has a role";
   }
+  if (access.key_source == KeySource::kGiven) {
+    return "the environment's keys go only to its own endpoint: give aws.s3.access_key and "
+           "aws.s3.secret_key, "
+           "or set aws.s3.use_aws_sdk_default_behavior";
+  }
   return "no keys were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or aws.s3.access_key and "
          "aws.s3.secret_key, or aws.s3.use_instance_profile";
 }

@@ -164,6 +164,17 @@ Status UseKeys(const Found& id, const Found& secret, const Found& token, std::st
   return {};
 }
 
+// Whether the settings send requests somewhere that the environment would not.
+bool NamesAnotherEndpoint(const BucketSettings& settings) {
+  const auto differs = [&](std::string_view key, std::initializer_list<const char*> variables) {
+    const Found named = Find(settings, key);
+    return named &&
+           UrlOf(named, "https://").value_or("") != UrlOf(FromVariables(variables), "https://").value_or("");
+  };
+  return differs("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}) ||
+         differs("sts.endpoint", {"AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"});
+}
+
 Status ResolveKeys(const BucketSettings& settings, Access& access) {
   const Found id = Find(settings, "access_key");
   const Found secret = Find(settings, "secret_key");
@@ -177,6 +188,11 @@ Status ResolveKeys(const BucketSettings& settings, Access& access) {
                 "aws.s3.use_aws_sdk_default_behavior, and set the others to ''");
   }
   if (has_keys) return UseKeys(id, secret, token, "aws.s3.access_key and aws.s3.secret_key", access);
+  if (!uses_instance && !uses_default && NamesAnotherEndpoint(settings)) {
+    // The environment's keys are for its own store. With none given, requests go unsigned.
+    access.key_source = KeySource::kGiven;
+    return {};
+  }
   // A location on the command line has no settings to say it in.
   uses_default =
       TRY(IsTrue(Find(settings, "use_aws_sdk_default_behavior", {"LECHWE_AWS_SDK_DEFAULT_BEHAVIOR"})));

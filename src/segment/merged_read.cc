@@ -56,7 +56,8 @@ Result<ChunkBytes> MergedRead::Take(const ChunkRef& chunk) const {
     const std::string_view bytes = TRY(MustExist(pending_->Wait()));
     std::vector<Result<ChunkBytes>> all;
     for (const ChunkRef* each : run_.chunks) {
-      all.push_back(run_.segment->Admit(*each, Buffer(bytes.substr(each->offset - run_.part.offset, each->size))));
+      all.push_back(
+          run_.segment->Admit(*each, Buffer(bytes.substr(each->offset - run_.part.offset, each->size))));
     }
     return all;
   };
@@ -81,7 +82,8 @@ Result<ChunkBytes> GroupFetcher::Fetch(const SegmentReader& segment, const Chunk
   return (*find_read())->Take(chunk);
 }
 
-void ListChunkOf(const SegmentReader& segment, const StoredColumn& column, size_t page, SegmentChunks& chunks) {
+void ListChunkOf(const SegmentReader& segment, const StoredColumn& column, size_t page,
+                 SegmentChunks& chunks) {
   const PageRef& ref = column.pages[page];
   if (ref.zone.has_values() && !column.is_absent) chunks.emplace_back(&segment, &column.chunks[ref.chunk]);
 }

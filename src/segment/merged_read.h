@@ -62,6 +62,7 @@ class GroupFetcher : public ChunkFetcher {
 };
 
 // Adds the chunk that a page lies in, unless the page has no bytes.
-void ListChunkOf(const SegmentReader& segment, const StoredColumn& column, size_t page, SegmentChunks& chunks);
+void ListChunkOf(const SegmentReader& segment, const StoredColumn& column, size_t page,
+                 SegmentChunks& chunks);
 
 }  // namespace lechwe

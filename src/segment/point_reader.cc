@@ -91,7 +91,7 @@ void PointReader::Prefetch(uint64_t hash) const {
 }
 
 Result<std::optional<uint32_t>> PointReader::Find(std::string_view key, uint64_t hash, bool is_likely,
- ChunkFetcher* fetcher) const {
+                                                  ChunkFetcher* fetcher) const {
   const State& state = *state_;
   PieceReader reader(state.segment, fetcher);
   const auto find_page = [&] { return state.first_digests.Floor(state.first_keys, key); };
@@ -133,7 +133,8 @@ void PointReader::ListChunksFor(std::string_view key, SegmentChunks& chunks) con
   CHECK(index.has_value());
   chunks.emplace_back(&state.segment, &index->bloom);
   const size_t page = state.first_digests.Floor(state.first_keys, key);
-  for (const StoredColumn* column : state.key_columns.stored) ListChunkOf(state.segment, *column, page, chunks);
+  for (const StoredColumn* column : state.key_columns.stored)
+    ListChunkOf(state.segment, *column, page, chunks);
   if (state.key_rows != nullptr) ListChunkOf(state.segment, *state.key_rows, page, chunks);
 }
 

@@ -36,8 +36,8 @@ Result<Footer> ReadFooter(ObjectStore& store, const std::string& name, const Foo
     return footer.has_value();
   };
   if (remote != nullptr && remote->ReadLocal(name, tail, parses)) return footer;
-  const Buffer bytes =
-      TRY(MustExist(remote != nullptr ? remote->Fetch(name, tail) : store.ReadRange(name, tail.offset, tail.size)));
+  const Buffer bytes = TRY(MustExist(remote != nullptr ? remote->Fetch(name, tail)
+                                                       : store.ReadRange(name, tail.offset, tail.size)));
   return ParseTail(store, name, ref, bytes.view());
 }
 

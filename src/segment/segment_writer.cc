@@ -54,7 +54,7 @@ class SegmentWriter {
     worth_ = Worth::kIndex;
     AddToParts();
     const FooterRef ref{out_.size(), footer_size, ChecksumOfSealed(sealed.view())};
-    return {std::move(out_), ref, footer_.rows, std::move(order), given_bytes * footer_.rows / given_rows_,
+    return {std::move(out_),  ref, footer_.rows, std::move(order), given_bytes * footer_.rows / given_rows_,
             std::move(parts_)};
   }
 

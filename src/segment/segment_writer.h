@@ -13,9 +13,9 @@ namespace lechwe {
 struct EncodedSegment {
   Buffer bytes;
   FooterRef footer;
-  uint32_t rows = 0;            // Fewer than were given, if some shared a key.
-  std::vector<uint32_t> order;  // For each stored row, its index among the rows of all the batches.
-  uint64_t plain_bytes = 0;     // About what the stored rows take in memory, decoded.
+  uint32_t rows = 0;              // Fewer than were given, if some shared a key.
+  std::vector<uint32_t> order;    // For each stored row, its index among the rows of all the batches.
+  uint64_t plain_bytes = 0;       // About what the stored rows take in memory, decoded.
   std::vector<ObjectPart> parts;  // For a cache: runs of whole chunks, and the footer.
 };
 

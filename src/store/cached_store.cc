@@ -64,9 +64,12 @@ class CachedBucket final : public CachedStore, public RemoteStore {
     idle_.wait(lock, [this] { return submitted_ == 0; });
   }
 
-  Status Create(std::string_view name, std::string_view bytes) override { return CreateInParts(name, bytes, {}); }
+  Status Create(std::string_view name, std::string_view bytes) override {
+    return CreateInParts(name, bytes, {});
+  }
 
-  Status CreateInParts(std::string_view name, std::string_view bytes, std::span<const ObjectPart> parts) override {
+  Status CreateInParts(std::string_view name, std::string_view bytes,
+                       std::span<const ObjectPart> parts) override {
     TRY(bucket_.Create(name, bytes));
     Forget(name);  // Another object may have had the name.
     if (parts.empty()) Offer(name, WholeOf(bytes), bytes, DiskCache::Source::kWriter);
@@ -78,7 +81,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
 
   Result<Buffer> ReadSealed(std::string_view name, uint32_t checksum) override {
     const auto is_sound = [checksum](std::string_view bytes) { return IsSealedWith(bytes, checksum); };
-    if (std::optional<Buffer> local = ReadLocal(name, {0, DiskCache::kWhole}, is_sound)) return *std::move(local);
+    if (std::optional<Buffer> local = ReadLocal(name, {0, DiskCache::kWhole}, is_sound))
+      return *std::move(local);
     Buffer bytes = TRY(bucket_.Read(name));
     if (is_sound(bytes.view())) Offer(name, WholeOf(bytes.view()), bytes.view(), DiskCache::Source::kReader);
     return bytes;
@@ -111,7 +115,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
 
   Executor& waiters() override { return waiters_; }
 
-  std::optional<Buffer> ReadLocal(std::string_view name, ObjectPart part, const SoundnessTest& is_sound) override {
+  std::optional<Buffer> ReadLocal(std::string_view name, ObjectPart part,
+                                  const SoundnessTest& is_sound) override {
     return cache_ != nullptr ? cache_->Read(KeyOf(name), part, is_sound) : std::nullopt;
   }
 
@@ -121,7 +126,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
 
   Result<double> CacheUsageFor(std::string_view name) override {
     if (cache_ == nullptr || cache_->capacity() == 0) {
-      return Fail(ErrorKind::kInvalid, "there is no disk cache: it is turned off, or the database is read-only");
+      return Fail(ErrorKind::kInvalid,
+                  "there is no disk cache: it is turned off, or the database is read-only");
     }
     if (IsUncached(name)) return Fail(ErrorKind::kInvalid, "its property 'datacache.enable' is false");
     return static_cast<double>(cache_->bytes()) / static_cast<double>(cache_->capacity());
@@ -148,8 +154,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
   }
 
  private:
-  // The object's whole location, in a form of which a folder's is a prefix. An object's ends in a mark, so that
-  // it is a prefix of no other's.
+  // The object's whole location, in a form of which a folder's is a prefix. An object's ends in a mark, so
+  // that it is a prefix of no other's.
   std::string KeyOf(std::string_view name) const {
     std::string key;
     key.reserve(key_prefix_.size() + name.size() + 1);
@@ -161,7 +167,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
 
   bool IsUncached(std::string_view name) {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::any_of(uncached_, [name](const std::string& folder) { return name.starts_with(folder); });
+    return std::ranges::any_of(uncached_,
+                               [name](const std::string& folder) { return name.starts_with(folder); });
   }
 
   void Offer(std::string_view name, ObjectPart part, std::string_view bytes, DiskCache::Source source) {
@@ -182,7 +189,8 @@ class CachedBucket final : public CachedStore, public RemoteStore {
 
 }  // namespace
 
-std::unique_ptr<CachedStore> CachedStore::Make(const Environment& environment, Bucket& bucket, DiskCache* cache) {
+std::unique_ptr<CachedStore> CachedStore::Make(const Environment& environment, Bucket& bucket,
+                                               DiskCache* cache) {
   return std::make_unique<CachedBucket>(environment, bucket, cache);
 }
 

@@ -11,8 +11,8 @@ namespace lechwe {
 
 class DiskCache;
 
-// A bucket as tablets use it: behind the disk cache. Only reads that come with a checksum use the cache, so Read
-// and Open show what the bucket has. Destruction waits for the reads ahead that are under way.
+// A bucket as tablets use it: behind the disk cache. Only reads that come with a checksum use the cache, so
+// Read and Open show what the bucket has. Destruction waits for the reads ahead that are under way.
 class CachedStore : public ObjectStore {
  public:
   // `cache` may be null. Both outlive it.

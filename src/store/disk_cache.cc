@@ -50,9 +50,10 @@ using Entries = std::vector<std::shared_ptr<Entry>>;
 
 std::shared_ptr<Entry> ParseEntry(const DirectoryEntry& file) {
   const size_t at = file.name.rfind('@');
-  if (file.is_directory || at == std::string::npos || !kQueueLetters.contains(file.name.back())) return nullptr;
-  auto entry = std::make_shared<Entry>(
-      Entry{.key = file.name.substr(0, at), .size = file.size, .letter = file.name.back(), .is_written = true});
+  if (file.is_directory || at == std::string::npos || !kQueueLetters.contains(file.name.back()))
+    return nullptr;
+  auto entry = std::make_shared<Entry>(Entry{
+      .key = file.name.substr(0, at), .size = file.size, .letter = file.name.back(), .is_written = true});
   const char* const end = file.name.data() + file.name.size();
   const char* const dash = std::from_chars(file.name.data() + at + 1, end, entry->offset).ptr;
   std::from_chars(dash + 1, end, entry->serial);
@@ -155,7 +156,8 @@ class FolderCache final : public DiskCache {
   void Forget(std::string_view prefix) override {
     Entries removed;
     std::unique_lock lock(mutex_);
-    for (auto at = objects_.lower_bound(prefix); at != objects_.end() && at->first.starts_with(prefix); ++at) {
+    for (auto at = objects_.lower_bound(prefix); at != objects_.end() && at->first.starts_with(prefix);
+         ++at) {
       removed.append_range(std::views::values(at->second));
     }
     for (const auto& entry : removed) Unlink(entry);
@@ -212,7 +214,8 @@ class FolderCache final : public DiskCache {
     if (object == objects_.end()) return nullptr;
     for (auto at = object->second.upper_bound(part.offset); at != object->second.begin();) {
       const std::shared_ptr<Entry>& entry = (--at)->second;
-      const bool is_long_enough = part.size == kWhole || entry->offset + entry->size >= part.offset + part.size;
+      const bool is_long_enough =
+          part.size == kWhole || entry->offset + entry->size >= part.offset + part.size;
       if (!entry->is_written || !is_long_enough) continue;
       if (part.worth != Worth::kData) Requeue(entry, std::max(entry->queue, QueueFor(part.worth)));
       return entry;
@@ -222,7 +225,8 @@ class FolderCache final : public DiskCache {
 
   Entries Admit(const std::shared_ptr<Entry>& entry, ObjectPart part, uint64_t limit) {
     const Queue queue = std::max(QueueFor(part.worth), ghosts_.Haunt(entry->key, part) ? kMain : kTrial);
-    const bool takes_spare_room = queue == kTrial && Total() + entry->charge() <= limit - (limit / kTrialShare);
+    const bool takes_spare_room =
+        queue == kTrial && Total() + entry->charge() <= limit - (limit / kTrialShare);
     Entries removed = EvictDownTo(limit - entry->charge());
     entry->serial = next_serial_++;
     Link(entry, takes_spare_room ? kMain : queue);
@@ -296,7 +300,8 @@ class FolderCache final : public DiskCache {
 
 }  // namespace
 
-std::unique_ptr<DiskCache> DiskCache::Open(const Environment& environment, Path folder, uint64_t capacity_bytes) {
+std::unique_ptr<DiskCache> DiskCache::Open(const Environment& environment, Path folder,
+                                           uint64_t capacity_bytes) {
   return std::make_unique<FolderCache>(environment, std::move(folder), capacity_bytes);
 }
 

@@ -31,7 +31,8 @@ class DiskCacheTest : public testing::Test {
   }
   bool Read(const std::string& key, uint64_t offset = 0, uint64_t size = kSize) {
     const std::string expected = BytesOf(key).substr(offset, size);
-    const auto read = cache_->Read(key, {offset, size}, [&](std::string_view bytes) { return bytes == expected; });
+    const auto read =
+        cache_->Read(key, {offset, size}, [&](std::string_view bytes) { return bytes == expected; });
     return read && read->view() == expected;
   }
   // As a query does.
@@ -77,7 +78,8 @@ TEST_F(DiskCacheTest, FindsWhatLiesWithinOnePutAfterARestart) {
 TEST_F(DiskCacheTest, DamageIsAMissAndIsMended) {
   Open(10);
   const std::vector<std::function<void(const Path&)>> damages = {
-      [&](const Path& path) { disk().FlipByte(path, 77); }, [&](const Path& path) { disk().CutFile(path, 100); },
+      [&](const Path& path) { disk().FlipByte(path, 77); },
+      [&](const Path& path) { disk().CutFile(path, 100); },
       [&](const Path& path) { Must(disk().Remove(path)); }};
   for (const auto& damage : damages) {
     ASSERT_TRUE(Put("a"));

@@ -13,7 +13,8 @@ namespace lechwe {
 class CacheFill {
  public:
   // `check_cancelled` is called from any thread, before each request.
-  explicit CacheFill(std::function<Status()> check_cancelled) : check_cancelled_(std::move(check_cancelled)) {}
+  explicit CacheFill(std::function<Status()> check_cancelled)
+      : check_cancelled_(std::move(check_cancelled)) {}
 
   // Takes what a Scanner does, and whole segments. Their key indexes come too.
   Status Add(const Schema& schema, const std::vector<ColumnId>& columns, std::vector<Predicate> predicates,

@@ -33,7 +33,9 @@ Status Open(std::span<const Pointer> tablets, Opening depth) {
 
 }  // namespace
 
-Status OpenTogether(std::span<const TabletState* const> tablets, Opening depth) { return Open(tablets, depth); }
+Status OpenTogether(std::span<const TabletState* const> tablets, Opening depth) {
+  return Open(tablets, depth);
+}
 
 Status OpenTogether(std::span<const std::shared_ptr<const TabletState>> tablets, Opening depth) {
   return Open(tablets, depth);

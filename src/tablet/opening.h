@@ -6,7 +6,8 @@
 #include "tablet/tablet_state.h"
 
 // A tablet in a bucket takes a round trip for its metadata, one for its REDO files and one for its footers.
-// These take the same three for many. They leave alone the tablets of a directory, which open as they are used.
+// These take the same three for many. They leave alone the tablets of a directory, which open as they are
+// used.
 
 namespace lechwe {
 

@@ -16,8 +16,10 @@ constexpr size_t kMaxItemsAhead = 4096;
 
 std::shared_ptr<ReadAhead> ReadAhead::For(const Schema& schema, const std::vector<ColumnId>& columns,
                                           const std::vector<Predicate>& predicates,
-                                          const std::vector<Morsel>& morsels, uint64_t most_bytes, size_t fronts) {
-  if (std::ranges::none_of(morsels, [](const Morsel& morsel) { return morsel.reader->remote() != nullptr; })) {
+                                          const std::vector<Morsel>& morsels, uint64_t most_bytes,
+                                          size_t fronts) {
+  if (std::ranges::none_of(morsels,
+                           [](const Morsel& morsel) { return morsel.reader->remote() != nullptr; })) {
     return nullptr;
   }
   return std::shared_ptr<ReadAhead>(

@@ -22,7 +22,9 @@ namespace {
 class RoundTrips final : public Executor {
  public:
   void Submit(std::move_only_function<void()> task) override { tasks_.push_back(std::move(task)); }
-  std::unique_ptr<Ticker> Repeat(int64_t /*period*/, std::function<void()> /*task*/) override { return nullptr; }
+  std::unique_ptr<Ticker> Repeat(int64_t /*period*/, std::function<void()> /*task*/) override {
+    return nullptr;
+  }
 
   void OnRequest() {
     if (is_running_) return;
@@ -99,7 +101,8 @@ class RemoteReadsTest : public testing::Test {
     trips_.Take();
     process_.reset();
     const Environment& simulated = machine_.get();
-    process_.emplace(Environment{simulated.clock, executor != nullptr ? *executor : trips_, simulated.random, simulated.disk},
+    process_.emplace(Environment{simulated.clock, executor != nullptr ? *executor : trips_, simulated.random,
+                                 simulated.disk},
                      *bucket_, memory_bytes, disk_bytes);
     for (const SegmentRef& ref : refs_) {
       process_->segments.push_back(LiveSegment::Whole(SegmentFile::Stored(process_->folder, ref)));
@@ -127,19 +130,20 @@ class RemoteReadsTest : public testing::Test {
     const std::vector columns = {id(0), id(2)};
     const auto read_ahead = ReadAhead::For(schema_, columns, predicates, morsels);
     std::atomic<size_t> count = 0;
-    TRY(RunInParallel(threads != nullptr ? *threads : machine_.get().executor, morsels.size(), [&](size_t i) -> Status {
-      Scanner scanner(schema_, columns, predicates);
-      scanner.ReadThrough(read_ahead);
-      TRY(scanner.Start(morsels[i]));
-      while (TRY(scanner.Next())) {
-        const RowBatch rows = scanner.batch().ToRows();
-        for (size_t row = 0; row < rows[0].size(); ++row) {
-          CHECK(rows[1].At<int64_t>(row) == ValueOf(rows[0].At<int64_t>(row), 2));
-        }
-        count += rows[0].size();
-      }
-      return {};
-    }));
+    TRY(RunInParallel(threads != nullptr ? *threads : machine_.get().executor, morsels.size(),
+                      [&](size_t i) -> Status {
+                        Scanner scanner(schema_, columns, predicates);
+                        scanner.ReadThrough(read_ahead);
+                        TRY(scanner.Start(morsels[i]));
+                        while (TRY(scanner.Next())) {
+                          const RowBatch rows = scanner.batch().ToRows();
+                          for (size_t row = 0; row < rows[0].size(); ++row) {
+                            CHECK(rows[1].At<int64_t>(row) == ValueOf(rows[0].At<int64_t>(row), 2));
+                          }
+                          count += rows[0].size();
+                        }
+                        return {};
+                      }));
     return count.load();
   }
 

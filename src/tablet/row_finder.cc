@@ -63,7 +63,8 @@ Result<std::optional<RowFinder::Location>> RowFinder::Find(std::string_view key,
   for (const uint32_t position : candidates) {
     const Source& source = sources_[position];
     if (source.last_key < key) continue;
-    const std::optional<uint32_t> row = TRY(source.reader->Find(key, hash, position == candidates.back(), &fetcher));
+    const std::optional<uint32_t> row =
+        TRY(source.reader->Find(key, hash, position == candidates.back(), &fetcher));
     if (row && source.segment.IsLive(*row)) return Location{position, *row};
   }
   return std::nullopt;

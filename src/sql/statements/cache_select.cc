@@ -19,23 +19,27 @@ Result<double> CacheUsage(const Table& table) {
 
 }  // namespace
 
-// The query is planned as any other, so it prunes as that would. Its scan then fills the cache and gives no rows.
+// The query is planned as any other, so it prunes as that would. Its scan then fills the cache and gives no
+// rows.
 Outcome Execute(const StatementContext& context, const syntax::CacheSelect& cache) {
   StatementReads& reads = context.queries.reads();
   const auto table = TRY(reads.snapshot()->FindTable(cache.table.database, cache.table.table));
   TRY(CacheUsage(*table));
   QueryText query = Excerpt(context.source, cache.select);
-  if (!cache.condition.empty()) query.Write(" WHERE (").Copy(cache.condition.begin, cache.condition.end).Write(")");
+  if (!cache.condition.empty())
+    query.Write(" WHERE (").Copy(cache.condition.begin, cache.condition.end).Write(")");
 
   CacheFill fill([&] { return context.queries.CheckCancelled(); });
   reads.FillCacheInstead(table->definition().id, fill);
   const auto start = std::chrono::steady_clock::now();
   Listing no_rows;
   TRY(context.queries.Run(query, no_rows));
-  const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  const auto time =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
 
   Listing report;
-  for (const char* name : {"READ_CACHE_SIZE", "WRITE_CACHE_SIZE", "AVG_WRITE_CACHE_TIME", "TOTAL_CACHE_USAGE"}) {
+  for (const char* name :
+       {"READ_CACHE_SIZE", "WRITE_CACHE_SIZE", "AVG_WRITE_CACHE_TIME", "TOTAL_CACHE_USAGE"}) {
     report.columns.push_back({name, kTextType});
   }
   const double usage = TRY(CacheUsage(*table));

@@ -1,6 +1,7 @@
 #include "segment/merged_read.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "store/remote_store.h"
@@ -80,6 +81,40 @@ Result<ChunkBytes> GroupFetcher::Fetch(const SegmentReader& segment, const Chunk
     for (ChunkRun& run : MergeChunks(group)) reads_.push_back(std::make_shared<MergedRead>(std::move(run)));
   }
   return (*find_read())->Take(chunk);
+}
+
+Result<ChunkBytes> LookUpFetcher::Fetch(const SegmentReader& segment, const ChunkRef& chunk) {
+  if (held_.empty()) {
+    if (ChunkBytes local = segment.ReadLocal(chunk)) return local;
+    has_missed_ = true;
+    return Fail(ErrorKind::kBusy, "{} must be fetched", segment.name());
+  }
+  for (const auto& [ref, bytes] : held_) {
+    if (ref == &chunk) return bytes;
+  }
+  return segment.ReadChunk(chunk);
+}
+
+// A chunk that cannot be had fails the look-up only if that comes to need it.
+void LookUpFetcher::HoldGroup() {
+  has_missed_ = false;
+  SegmentChunks group;
+  ListGroup(group);
+  SegmentChunks missing;
+  for (const auto& [segment, chunk] : group) {
+    if (segment->remote() == nullptr) continue;
+    if (ChunkBytes local = segment->ReadLocal(*chunk)) {
+      held_.emplace_back(chunk, std::move(local));
+    } else {
+      missing.emplace_back(segment, chunk);
+    }
+  }
+  std::deque<MergedRead> reads;
+  for (ChunkRun& run : MergeChunks(missing)) reads.emplace_back(std::move(run));
+  for (const MergedRead& read : reads) {
+    for (const ChunkRef* chunk : read.run().chunks) held_.emplace_back(chunk, read.Take(*chunk));
+  }
+  CHECK(!held_.empty());
 }
 
 void ListChunkOf(const SegmentReader& segment, const StoredColumn& column, size_t page,

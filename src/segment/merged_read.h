@@ -50,7 +50,7 @@ class MergedRead {
 // For one thread. When a chunk is not local, it asks the bucket at once for all of a group that are not.
 class GroupFetcher : public ChunkFetcher {
  public:
-  [[gnu::cold]] Result<ChunkBytes> Fetch(const SegmentReader& segment, const ChunkRef& chunk) final;
+  Result<ChunkBytes> Fetch(const SegmentReader& segment, const ChunkRef& chunk) final;
 
  protected:
   ~GroupFetcher() = default;
@@ -59,6 +59,32 @@ class GroupFetcher : public ChunkFetcher {
   virtual void ListGroup(SegmentChunks& group) const = 0;
 
   std::vector<std::shared_ptr<const MergedRead>> reads_;  // Of the latest group.
+};
+
+// The same for a look-up, which must not wait for a bucket: while its PieceReader lives, the memory cache
+// frees nothing. So a look-up that misses fails, and runs again once its whole group is held here.
+class LookUpFetcher : public ChunkFetcher {
+ public:
+  [[gnu::cold]] Result<ChunkBytes> Fetch(const SegmentReader& segment, const ChunkRef& chunk) final;
+
+  // `look_up` returns a Result, and has no effect if it fails.
+  auto Run(const auto& look_up) {
+    while (true) {
+      auto outcome = look_up();
+      if (outcome || !has_missed_) return outcome;
+      HoldGroup();
+    }
+  }
+
+ protected:
+  ~LookUpFetcher() = default;
+
+ private:
+  virtual void ListGroup(SegmentChunks& group) const = 0;
+  [[gnu::cold]] void HoldGroup();
+
+  bool has_missed_ = false;
+  std::vector<std::pair<const ChunkRef*, Result<ChunkBytes>>> held_;
 };
 
 // Adds the chunk that a page lies in, unless the page has no bytes.

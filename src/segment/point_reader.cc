@@ -13,7 +13,7 @@ void PrefetchIfMade(const Lazy<Plan>& plan) {
   if (plan.has_value()) (*plan.Get([]() -> Result<Plan> { std::unreachable(); }))->Prefetch();
 }
 
-class RowFetcher final : public GroupFetcher {
+class RowFetcher final : public LookUpFetcher {
  public:
   RowFetcher(const SegmentReader& segment, const std::vector<const StoredColumn*>& columns, size_t page)
       : segment_(segment), columns_(columns), page_(page) {}
@@ -142,9 +142,11 @@ Status PointReader::ReadRow(uint32_t row, Buffer& out) const {
   const State& state = *state_;
   const uint32_t page = row / state.page_rows;
   RowFetcher fetcher(state.segment, state.columns, page);
-  PieceReader reader(state.segment, &fetcher);
-  const RowPlan& plan = *TRY(state.PlanValues(reader, page));
-  return plan.Read(reader, row % state.page_rows, *state.layout, out);
+  return fetcher.Run([&]() -> Status {
+    PieceReader reader(state.segment, &fetcher);
+    const RowPlan& plan = *TRY(state.PlanValues(reader, page));
+    return plan.Read(reader, row % state.page_rows, *state.layout, out);
+  });
 }
 
 }  // namespace lechwe

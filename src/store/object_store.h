@@ -66,7 +66,7 @@ class ObjectStore {
 
   // kNotFound if it is absent.
   virtual Result<Buffer> Read(std::string_view name) = 0;
-  // The same for a sealed object, for which a cached copy with that checksum may stand. The caller verifies it.
+  // The same for a sealed object. A cached copy with that checksum may stand for it. The caller verifies it.
   virtual Result<Buffer> ReadSealed(std::string_view name, uint32_t /*checksum*/) { return Read(name); }
 
   // kNotFound if it is absent.

@@ -30,7 +30,8 @@ class RemoteStore {
   virtual std::optional<Buffer> ReadLocal(std::string_view name, ObjectPart part,
                                           const SoundnessTest& is_sound) = 0;
   virtual bool IsLocal(std::string_view name, ObjectPart part) = 0;
-  // The share of the disk cache that is in use. Fails, and says why, if that object's data is never put there.
+  // The share of the disk cache that is in use. Fails, and says why, if that object's data is never put
+  // there.
   virtual Result<double> CacheUsageFor(std::string_view name) = 0;
 
   // These ask the bucket alone, and offer the bytes to the disk cache. The caller verifies them.
@@ -41,7 +42,8 @@ class RemoteStore {
   ~RemoteStore() = default;
 };
 
-// Runs task(0) to task(count - 1), which mostly wait for the store: all at once if it is remote, else in turn.
+// Runs task(0) to task(count - 1), which mostly wait for the store: all at once if it is remote, else in
+// turn.
 Status RunOverlapped(ObjectStore& store, size_t count, const std::function<Status(size_t)>& task);
 
 }  // namespace lechwe

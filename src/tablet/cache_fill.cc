@@ -53,7 +53,10 @@ Status CacheFill::Add(const Schema& schema, const std::vector<ColumnId>& columns
   RemoteStore& store = *missing.front().segment->remote();
   return RunInParallel(store.waiters(), runs.size(), [&](size_t i) -> Status {
     TRY(check_cancelled_());
-    bytes_fetched_ += TRY(MustExist(store.Fetch(runs[i].segment->name(), AskedFor(runs[i].part)))).size();
+    const std::string& name = runs[i].segment->name();
+    const ObjectPart part = AskedFor(runs[i].part);
+    TRY(MustExist(store.Fetch(name, part)));
+    if (store.IsLocal(name, part)) bytes_stored_ += part.size;
     return {};
   });
 }

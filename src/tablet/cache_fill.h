@@ -21,12 +21,12 @@ class CacheFill {
              const std::vector<Morsel>& segments);
 
   uint64_t bytes_found() const { return bytes_found_; }
-  uint64_t bytes_fetched() const { return bytes_fetched_; }
+  uint64_t bytes_stored() const { return bytes_stored_; }
 
  private:
   const std::function<Status()> check_cancelled_;
   std::atomic<uint64_t> bytes_found_ = 0;
-  std::atomic<uint64_t> bytes_fetched_ = 0;
+  std::atomic<uint64_t> bytes_stored_ = 0;
 };
 
 }  // namespace lechwe

@@ -171,9 +171,11 @@ class RemoteReadsTest : public testing::Test {
   SimulatedEnvironment machine_{1};
   RoundTrips trips_;
   bool counts_trips_ = true;
+  std::function<void()> during_request_;
   std::atomic<bool> is_down_ = false;
   SimulatedCloud cloud_;
   const std::unique_ptr<Bucket> bucket_ = Must(cloud_.Opener([this](auto /*request*/, const auto& /*name*/) {
+    if (during_request_) during_request_();
     if (counts_trips_) trips_.OnRequest();
     return is_down_ ? SimulatedCloud::Fate::kRefused : SimulatedCloud::Fate::kServed;
   })("s3://b", {}));
@@ -263,10 +265,38 @@ TEST_F(RemoteReadsTest, AFillServesScansAndKeysAndFetchesNothingTwice) {
   EXPECT_EQ(fill.bytes_found(), 0);
   TakeCounts();
   Must(fill.Add(schema_, {id(0), id(2)}, {}, Morsels(100)));
-  EXPECT_EQ(fill.bytes_found(), fill.bytes_fetched());
+  EXPECT_EQ(fill.bytes_found(), fill.bytes_stored());
   Must(Scan());
   Get(77, /*reads_row=*/false);
   EXPECT_EQ(TakeCounts().gets, 0);
+}
+
+TEST_F(RemoteReadsTest, AFillCountsOnlyWhatTheCacheTook) {
+  Write();
+  Restart(kRoomy, 1024);
+  CacheFill fill([] { return Status(); });
+  Must(fill.Add(schema_, {id(2)}, {}, Morsels(100)));
+  EXPECT_EQ(fill.bytes_stored(), 0);
+}
+
+TEST_F(RemoteReadsTest, AGetThatWaitsForTheBucketKeepsNoEvictedBlockAlive) {
+  Write();
+  Restart(1 << 20, 0);
+  const MemoryCache::Object other(process_->memory, 2);
+  int requests = 0;
+  during_request_ = [&] {
+    ++requests;
+    std::weak_ptr<const Buffer> first;
+    for (size_t block = 0; block < 2; ++block) {
+      const auto bytes = std::make_shared<const Buffer>(std::string(1'000'000, 'x'));
+      if (block == 0) first = bytes;
+      other.Insert(block, bytes);
+    }
+    EXPECT_TRUE(first.expired());
+  };
+  Get(150'000);
+  trips_.Take();
+  EXPECT_GT(requests, kSegments);
 }
 
 TEST_F(RemoteReadsTest, DamageInTheBucketFailsAScanAndDoesNotOutlastItsRepair) {

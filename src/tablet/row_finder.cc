@@ -7,7 +7,7 @@
 namespace lechwe {
 
 // Takes the Bloom filters and key pages of all the segments that may have a key in one round trip.
-class RowFinder::Fetcher final : public GroupFetcher {
+class RowFinder::Fetcher final : public LookUpFetcher {
  public:
   Fetcher(const RowFinder& finder, const std::vector<uint32_t>& candidates, std::string_view key)
       : finder_(finder), candidates_(candidates), key_(key) {}
@@ -63,8 +63,8 @@ Result<std::optional<RowFinder::Location>> RowFinder::Find(std::string_view key,
   for (const uint32_t position : candidates) {
     const Source& source = sources_[position];
     if (source.last_key < key) continue;
-    const std::optional<uint32_t> row =
-        TRY(source.reader->Find(key, hash, position == candidates.back(), &fetcher));
+    const std::optional<uint32_t> row = TRY(
+        fetcher.Run([&] { return source.reader->Find(key, hash, position == candidates.back(), &fetcher); }));
     if (row && source.segment.IsLive(*row)) return Location{position, *row};
   }
   return std::nullopt;

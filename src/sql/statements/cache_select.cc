@@ -44,8 +44,8 @@ Outcome Execute(const StatementContext& context, const syntax::CacheSelect& cach
   }
   const double usage = TRY(CacheUsage(*table));
   report.rows.push_back({FormatSize(static_cast<double>(fill.bytes_found())),
-                         FormatSize(static_cast<double>(fill.bytes_fetched())),
-                         std::format("{}ms", fill.bytes_fetched() > 0 ? time.count() : 0),
+                         FormatSize(static_cast<double>(fill.bytes_stored())),
+                         std::format("{}ms", fill.bytes_stored() > 0 ? time.count() : 0),
                          std::format("{:.2f}%", 100 * usage)});
   TRY(report.SendTo(context.sink));
   return {};

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -159,6 +160,7 @@ def test_many_chunks_keep_their_order_and_their_lines(run, error):
         ("csv", "x", {"csv.typo": 1}, "'csv.typo' is not supported for reading CSV"),
         ("parquet", "x", COMMAS, "'csv.column_separator' is not supported for reading Parquet"),
         ("csv", "x", {"aws.s3.region": "r"}, "a local path"),
+        ("csv", "x", {"list_recursively": "true"}, "list_files_only"),
         ("csv", "x", {"csv.skip_header": -1}, "whole number"),
         ("csv", "x", {"schema": "a INT NOT NULL"}, 'in "schema"'),
         ("csv", "x", {"columns_from_path": "day"}, "no folder named day="),
@@ -185,6 +187,26 @@ def test_files_with_different_columns(run, error):
     assert run(f"SELECT * FROM {files('p/2*, p/2*', 'parquet', schema='N DECIMAL(2, 1)')}") == [(0.5,)] * 2
 
 
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        {"1.25": "DECIMAL(38, 2)", "0.123456": "DECIMAL(10, 6)"},
+        {"9007199254740993": "BIGINT", "0.5": "DOUBLE"},
+        {"9007199254740993": "BIGINT", "0.25": "DECIMAL(3, 2)"},
+    ],
+)
+def test_parquet_numbers_of_different_types_keep_their_digits(run, numbers):
+    for index, (text, kind) in enumerate(numbers.items()):
+        parquet(f"p/{index}.parquet", f"SELECT '{text}'::{kind} AS n")
+    found = run(f"SELECT * FROM {files('p', 'parquet')}")
+    assert [Decimal(str(number)) for (number,) in found] == list(map(Decimal, numbers))
+
+
+def test_only_the_named_folders_give_columns(run):
+    parquet("year=2024/k=x/a.parquet", "SELECT 1999 AS year, 'stored' AS k")
+    assert run(f"SELECT * FROM {files('year=*/*/*', 'parquet', columns_from_path='k')}") == [(1999, "x")]
+
+
 @pytest.mark.parametrize("format", ["parquet", "csv", "json"])
 def test_partitions_and_sizes(run, format):
     rows = "SELECT * FROM (VALUES (1, 'a/../b=c d'), (2, NULL), (3, 'é')) AS v (id, city)"
@@ -197,8 +219,8 @@ def test_partitions_and_sizes(run, format):
     found = run(f"SELECT * FROM {files('out/*/*', format, columns_from_path='city')} ORDER BY 1")
     assert [(row[0], row[-1]) for row in found] == run(rows)
 
-    for single, folder in [("false", "many"), ("true", "one")]:
-        call = files(folder, format, single=single, target_max_file_size=500_000)
+    for folder, options in [("many", {"target_max_file_size": 500_000}), ("one", {"single": "true"})]:
+        call = files(folder, format, options)
         run(f"INSERT INTO {call} SELECT * FROM range(300000)")
         assert (len(list(Path(folder).iterdir())) == 1) == (folder == "one")
         assert run(f"SELECT count(*), sum(n) FROM {files(folder, format)} AS f (n)") == [
@@ -224,6 +246,7 @@ def test_an_export_replaces_nothing_and_a_failed_one_leaves_nothing(run, error, 
         (files("new", "csv", compression="gzip"), "SELECT 1", "'gzip' is not supported"),
         (files("new", "parquet", partition_by="v"), "SELECT 0.5 AS v", "decimal"),
         (files("out", "csv", partition_by="k"), "SELECT * FROM range(3) r(k)", "it is a file"),
+        (files("new", "csv", single="true", target_max_file_size=1), "SELECT 1", '"single" must be false'),
         (files("taken", "csv"), "SELECT 1", "it is a file"),
         (files("db/exports", "csv"), "SELECT 1", "part of a database"),
         (files("link", "csv"), "SELECT 1", "part of a database"),
@@ -233,12 +256,12 @@ def test_an_export_replaces_nothing_and_a_failed_one_leaves_nothing(run, error, 
 
 
 def test_local_and_bucket_paths_match_alike(run, bucket):
-    for key in ["d/a.csv", "d/b[1].csv", "d/sub/c.csv", "d/sub/deep/e.csv", "d2/f.csv"]:
+    for key in ["d/a.csv", "d/b[1].csv", "d/b1.csv", "d/sub/c.csv", "d/sub/deep/e.csv", "d2/f.csv"]:
         put(key, key)
         bucket.put(key, key.encode())
     for root, settings in [("", {}), (f"{bucket.url}/", bucket.settings)]:
         for path, expected in [
-            ("d", ["d/a.csv", "d/b[1].csv"]),
+            ("d", ["d/a.csv", "d/b1.csv", "d/b[1].csv"]),
             ("d/b[1].csv", ["d/b[1].csv"]),
             ("d*/[^b].csv", ["d/a.csv", "d2/f.csv"]),
             ("d/*/?.csv", ["d/sub/c.csv"]),
@@ -301,10 +324,17 @@ def test_keys_are_never_shown_or_stored(opened, run, error, bucket):
         shown += [error(f"SELECT nothing FROM {call}"), error(f"SELECT {call}"), error(f"DESC {call[:-1]}")]
         assert "a view cannot keep" in error(f"CREATE VIEW v AS SELECT * FROM {call}")
     shown.append(error(f"FROM {files('s3://no-such-bucket/a', 'csv', bucket.settings)}"))
+    secret = bucket.minio.secret_key
+    shown.append(error(f"FROM {files(f'{bucket.url}/a.csv', 'csv', {f'aws.s3.secret_key={secret}': 'x'})}"))
+    opening = files("a.parquet", "parquet")[:-1]
+    run(f"CREATE VIEW w AS FROM {opening} /* , 'aws.s3.secret_key' = '{secret}' */)")
+    shown.append(run("SHOW CREATE VIEW w"))
     assert not any(key in str(shown) for key in [bucket.minio.access_key, bucket.minio.secret_key])
 
     run(f"CREATE VIEW v AS SELECT * FROM {files(f'{bucket.url}/a.parquet', 'parquet')}")
-    assert run("SELECT * FROM v") == [(1,)]
+    assert run("SELECT * FROM v") == run("SELECT * FROM w") == [(1,)]
+    call = files(f"{bucket.url}/a.csv", "csv", {"aws.s3.endpoint": bucket.proxy.endpoint})
+    assert 'a view cannot keep "aws.s3.endpoint"' in error(f"CREATE VIEW x AS FROM {call}")
     call = "FILES('path' = ?, 'format' = 'csv', 'aws.s3.access_key' = ?, 'aws.s3.secret_key' = ?)"
     assert run(f"FROM {call}", f"{bucket.url}/a.csv", bucket.minio.access_key, bucket.minio.secret_key) == [
         (1,)

@@ -27,11 +27,15 @@ Result<FileProperties> ReadFilesCall(const QueryText& query, std::span<Token> to
   do {
     if (tokens[++index].kind != TokenKind::kString) return fail("expected a property's name in quotes");
     const std::string name = LowerAscii(tokens[index].value);
+    // Later messages quote the name, and a slip could have put a key in it.
+    if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._") != std::string::npos) {
+      return fail("a property's name has only letters, digits, '.' and '_'");
+    }
     if (properties.contains(name)) return fail("this property is given twice");
     if (!tokens[++index].Is("=")) return fail("expected '='");
     const std::string* value = TextOf(query, tokens[++index], parameters);
     if (value == nullptr) return fail("expected a value in quotes");
-    if (!IsUtf8(name) || !IsUtf8(*value)) return fail("the text is not UTF-8");
+    if (!IsUtf8(*value)) return fail("the text is not UTF-8");
     properties[name] = *value;
     if (IsSecretProperty(name)) tokens[index].value = kHiddenSecret;
   } while (tokens[++index].Is(","));

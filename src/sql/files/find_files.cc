@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <ranges>
 #include <system_error>
@@ -92,6 +93,9 @@ Result<Matches> MatchInBucket(const FilesPath& path, const BucketSettings& setti
           is_named};
     }
   }
+  // As on this machine, a name that exists is no pattern.
+  const auto is_named = [](const Matches::value_type& entry) { return entry.second.is_named; };
+  if (std::ranges::any_of(matches, is_named)) std::erase_if(matches, std::not_fn(is_named));
   return matches;
 }
 

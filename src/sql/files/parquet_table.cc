@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <duckdb/common/file_opener.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/common/value_operations/value_operations.hpp>
 #include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>
@@ -11,6 +12,8 @@
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
+#include <limits>
+#include <ranges>
 
 #include "sql/bridge/duck_types.h"
 #include "sql/bridge/vectors.h"
@@ -73,9 +76,11 @@ struct FileColumn {
   bool operator==(const FileColumn&) const = default;
 };
 
-// Files with the same columns, which one scan can read with no conversion.
+// Files with the same columns and the same values from their paths, which one scan can read with no
+// conversion.
 struct Batch {
   std::vector<FileColumn> columns;
+  std::vector<duckdb::Value> path_values;
   std::vector<std::string> patterns;
   std::string first_path;
 };
@@ -86,10 +91,9 @@ std::vector<Batch> FindBatches(duckdb::ClientContext& context, const std::shared
   for (size_t index = 0; index < files.size(); ++index) {
     patterns.push_back(files[index].bucket ? StatementFiles::Of(context).Expose({source, index})
                                            : PatternOf(files[index].path));
-    OrThrow(ValuesInPath(context, files[index].path, source->options.path_columns));
   }
   const duckdb::BoundStatement probe =
-      duckdb::Binder::CreateBinder(context)->Bind(*ReadParquetFiles(patterns, {.unions_by_name = true}));
+      duckdb::Binder::CreateBinder(context)->Bind(*ReadParquetFiles(patterns, /*unions_by_name=*/true));
   const auto& readers =
       probe.plan->Cast<duckdb::LogicalGet>().bind_data->Cast<duckdb::MultiFileBindData>().union_readers;
   if (readers.size() != files.size()) throw duckdb::IOException("the files changed while they were listed");
@@ -100,19 +104,36 @@ std::vector<Batch> FindBatches(duckdb::ClientContext& context, const std::shared
     for (size_t column = 0; column < readers[index]->names.size(); ++column) {
       columns.push_back({readers[index]->names[column], readers[index]->types[column]});
     }
+    auto values = OrThrow(ValuesInPath(context, files[index].path, source->options.path_columns));
     // Only neighbours share a batch: where keys repeat, a load keeps the row of the last file.
-    if (batches.empty() || batches.back().columns != columns)
-      batches.push_back({std::move(columns), {}, files[index].path});
+    if (batches.empty() || batches.back().columns != columns ||
+        !std::ranges::equal(batches.back().path_values, values, duckdb::ValueOperations::NotDistinctFrom)) {
+      batches.push_back({std::move(columns), std::move(values), {}, files[index].path});
+    }
     batches.back().patterns.push_back(patterns[index]);
   }
   return batches;
 }
 
+// DuckDB's common type of two numbers may round one of them.
+bool KeepsDigits(const LogicalType& from, const LogicalType& to) {
+  uint8_t width = 0;
+  uint8_t scale = 0;
+  if (from.IsFloating() || !from.GetDecimalProperties(width, scale)) return true;
+  if (to == LogicalType::DOUBLE) return width <= std::numeric_limits<double>::digits10;
+  if (to.id() != duckdb::LogicalTypeId::DECIMAL) return true;
+  const int kept_scale = duckdb::DecimalType::GetScale(to);
+  return kept_scale >= scale && duckdb::DecimalType::GetWidth(to) - kept_scale >= width - scale;
+}
+
+// One that holds every value of both.
 LogicalType CommonType(duckdb::ClientContext& context, const LogicalType& a, const LogicalType& b) {
   if (a == b) return a;
   LogicalType common;
-  if (!LogicalType::TryGetMaxLogicalType(context, a, b, common)) return LogicalType::VARCHAR;
-  return common == LogicalType::FLOAT ? LogicalType::DOUBLE : common;  // FLOAT would round an INT.
+  if (!LogicalType::TryGetMaxLogicalType(context, a, b, common) || common.IsNested())
+    return LogicalType::VARCHAR;
+  if (common == LogicalType::FLOAT) common = LogicalType::DOUBLE;
+  return KeepsDigits(a, common) && KeepsDigits(b, common) ? common : LogicalType::VARCHAR;
 }
 
 std::vector<FileColumn> ColumnsOf(duckdb::ClientContext& context, const ReadOptions& options,
@@ -136,8 +157,7 @@ std::vector<FileColumn> ColumnsOf(duckdb::ClientContext& context, const ReadOpti
 unique_ptr<duckdb::QueryNode> Select(const ReadOptions& options, const std::vector<FileColumn>& columns,
                                      const Batch& batch) {
   auto select = make_uniq<duckdb::SelectNode>();
-  select->from_table =
-      ReadParquetFiles(batch.patterns, {.reads_path_columns = !options.path_columns.empty()});
+  select->from_table = ReadParquetFiles(batch.patterns, /*unions_by_name=*/false);
   for (const FileColumn& column : columns) {
     // As in StarRocks, a declared name must match in case.
     const auto found = std::ranges::find_if(batch.columns, [&](const FileColumn& each) {
@@ -152,8 +172,9 @@ unique_ptr<duckdb::QueryNode> Select(const ReadOptions& options, const std::vect
     select->select_list.push_back(make_uniq<duckdb::CastExpression>(column.type, std::move(value)));
     select->select_list.back()->alias = column.name;
   }
-  for (const std::string& name : options.path_columns) {
-    select->select_list.push_back(make_uniq<duckdb::ColumnRefExpression>(name));
+  for (const auto& [name, value] : std::views::zip(options.path_columns, batch.path_values)) {
+    select->select_list.push_back(make_uniq<duckdb::ConstantExpression>(value));
+    select->select_list.back()->alias = name;
   }
   return select;
 }

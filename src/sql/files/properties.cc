@@ -232,6 +232,9 @@ Result<ReadOptions> ToReadOptions(FileProperties given) {
   options.location = TRY(properties.Location());
   options.lists_only = TRY(properties.Flag("list_files_only"));
   options.lists_recursively = TRY(properties.Flag("list_recursively"));
+  if (options.lists_recursively && !options.lists_only) {
+    return PropertyReader::Invalid("list_files_only", R"(true where "list_recursively" is)");
+  }
   // A statement that reads may be made to list with no other change.
   if (options.lists_only && !properties.Has("format")) {
     TRY(properties.RefuseRest("listing files"));
@@ -254,6 +257,9 @@ Result<WriteOptions> ToWriteOptions(FileProperties given) {
   const bool is_single = TRY(properties.Flag("single"));
   if (is_single && !options.partition_by.empty()) {
     return PropertyReader::Invalid("single", R"(false where "partition_by" is given)");
+  }
+  if (is_single && properties.Has("target_max_file_size")) {
+    return PropertyReader::Invalid("single", R"(false where "target_max_file_size" is given)");
   }
   // DuckDB's writer cannot both partition and split.
   const bool may_split = !is_parquet || options.partition_by.empty();

@@ -22,7 +22,7 @@ Result<std::vector<std::string>> StatementFiles::ToArguments(const FilePropertie
   std::vector<std::string> arguments;
   for (const auto& [name, value] : properties) {
     arguments.push_back(name);
-    if (!IsSecretProperty(name)) {
+    if (!IsBucketSetting(name)) {
       arguments.push_back(value);
     } else if (connection != nullptr) {
       std::vector<std::string>& secrets = Of(*connection->context).secrets_;
@@ -30,7 +30,7 @@ Result<std::vector<std::string>> StatementFiles::ToArguments(const FilePropertie
       secrets.push_back(value);
     } else {
       return Fail(ErrorKind::kInvalid,
-                  R"(a view cannot keep "{}": leave the keys out, to take them from the environment)", name);
+                  R"(a view cannot keep "{}": leave the settings of S3 to the environment)", name);
     }
   }
   return arguments;
@@ -41,7 +41,7 @@ Result<std::shared_ptr<FileSource>> StatementFiles::Open(duckdb::ClientContext& 
   FileProperties properties;
   for (size_t index = 0; index + 1 < arguments.size(); index += 2) {
     std::string& value = properties[arguments[index]] = arguments[index + 1];
-    if (!IsSecretProperty(arguments[index])) continue;
+    if (!IsBucketSetting(arguments[index])) continue;
     size_t number = SIZE_MAX;
     std::from_chars(value.data(), value.data() + value.size(), number);
     if (number >= secrets_.size()) return Fail(ErrorKind::kInvalid, R"(write FILES("name" = "value", ...))");

@@ -28,7 +28,7 @@ struct FileSource {
 };
 
 // What a connection knows of files, from a statement's first FILES() to its end. DuckDB's trees and plans can
-// be printed, so they hold a number in place of each secret.
+// be printed, so they hold a number in place of each setting of a bucket.
 class StatementFiles final : public duckdb::ClientContextState {
  public:
   struct BucketFile {
@@ -39,8 +39,8 @@ class StatementFiles final : public duckdb::ClientContextState {
   static StatementFiles& Of(duckdb::ClientContext& context);
   static void Forget(duckdb::ClientContext& context);
 
-  // The arguments of the table function: each name, then its value. Without a connection, as in a view, a
-  // secret is refused.
+  // The arguments of the table function: each name, then its value. A view has no connection, and its
+  // settings are refused: they would store a key, or choose where its readers' keys are sent.
   static Result<std::vector<std::string>> ToArguments(const FileProperties& properties,
                                                       duckdb::Connection* connection);
   // A statement may be planned several times, and lists its files only once.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/views.h"
+#include "sql/dialect/secrets.h"
 #include "sql/statements/excerpt.h"
 #include "sql/statements/quote.h"
 
@@ -33,6 +34,19 @@ std::string QualifyTables(const StatementContext& context, const Snapshot& snaps
   return qualified.append(query.substr(copied));
 }
 
+// The text is stored, and a setting that was commented out may hold a key.
+Result<std::string> WithoutSecretComments(std::string_view query) {
+  const std::vector<Token> tokens = TRY(Tokenize(query));
+  std::string kept;
+  size_t end = 0;
+  for (const Token& token : tokens) {
+    const std::string_view blanks = query.substr(end, token.offset - end);
+    kept.append(MentionsCredentials(blanks) ? " " : blanks).append(token.text);
+    end = token.end();
+  }
+  return kept;
+}
+
 }  // namespace
 
 Result<ViewDefinition> DefineView(const StatementContext& context, const syntax::CreateView& create) {
@@ -45,7 +59,8 @@ Result<ViewDefinition> DefineView(const StatementContext& context, const syntax:
 
   const QueryText query = Excerpt(context.source, create.query);
   QueryShape written = TRY(context.queries.Describe(query));
-  view.query = QualifyTables(context, *snapshot, query.sql(), std::move(written.tables), view);
+  view.query = TRY(
+      WithoutSecretComments(QualifyTables(context, *snapshot, query.sql(), std::move(written.tables), view)));
   TRY(CheckNesting(*snapshot, database, view));
   if (view.columns.empty()) {
     for (const ResultColumn& column : written.columns) view.columns.push_back({column.name});

@@ -72,7 +72,7 @@ std::string PatternOf(const std::filesystem::path& file) {
 }
 
 duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns,
-                                                      ParquetReading reading) {
+                                                      bool unions_by_name) {
   duckdb::vector<Expression> arguments;
   arguments.push_back(make_uniq<duckdb::ConstantExpression>(
       duckdb::Value::LIST(LogicalType::VARCHAR, {patterns.begin(), patterns.end()})));
@@ -80,9 +80,8 @@ duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::str
     arguments.push_back(make_uniq<duckdb::ConstantExpression>(duckdb::Value::BOOLEAN(is_on)));
     arguments.back()->alias = option;
   };
-  set("union_by_name", reading.unions_by_name);
-  set("hive_partitioning", reading.reads_path_columns);
-  if (reading.reads_path_columns) set("hive_types_autocast", false);
+  set("union_by_name", unions_by_name);
+  set("hive_partitioning", false);  // A folder named like year=2024 would add or replace a column.
   auto table = make_uniq<duckdb::TableFunctionRef>();
   table->function = make_uniq<duckdb::FunctionExpression>("read_parquet", std::move(arguments));
   return table;
@@ -91,7 +90,7 @@ duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::str
 duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file) {
   auto select = make_uniq<duckdb::SelectNode>();
   select->select_list.push_back(make_uniq<duckdb::StarExpression>());
-  select->from_table = ReadParquetFiles({PatternOf(file)}, {});
+  select->from_table = ReadParquetFiles({PatternOf(file)}, /*unions_by_name=*/false);
   auto statement = make_uniq<duckdb::SelectStatement>();
   statement->node = std::move(select);
   return statement;

@@ -16,12 +16,8 @@ namespace lechwe {
 // DuckDB reads every local path as a pattern. This one matches only that file.
 std::string PatternOf(const std::filesystem::path& file);
 
-struct ParquetReading {
-  bool unions_by_name = false;
-  bool reads_path_columns = false;  // A folder named like year=2024 adds a column of text.
-};
 duckdb::unique_ptr<duckdb::TableRef> ReadParquetFiles(const std::vector<std::string>& patterns,
-                                                      ParquetReading reading);
+                                                      bool unions_by_name);
 
 // Every row of exactly this file.
 duckdb::unique_ptr<duckdb::SelectStatement> SelectFromParquet(const std::filesystem::path& file);

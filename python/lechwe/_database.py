@@ -113,8 +113,8 @@ def open(
     By default the limits are the machine's memory and cores. `compacts_by_itself` is for measurements.
 
     With a `volume` such as "s3://bucket/prefix", a new database keeps its tables there, and caches
-    `disk_cache_bytes` of them. If a database is there, the directory takes it over: if it was not closed, only
-    with `force_takeover`. To read a bucket with no directory, give its location and `read_only`.
+    `disk_cache_bytes` of them. If a database is there, the directory takes it over: if it was not closed,
+    only with `force_takeover`. To read a bucket with no directory, give its location and `read_only`.
     """
     path = os.fsdecode(directory)
     if not path or "\0" in path:

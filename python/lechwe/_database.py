@@ -122,8 +122,8 @@ def open(
     limits = count_of("memory_bytes", memory_bytes, 1), count_of("threads", threads, 1, 1024)
     if not isinstance(volume, str | None):
         raise TypeError(f"volume must be a str such as 's3://bucket/prefix', not {type(volume).__name__}")
-    storage = volume, force_takeover, count_of("disk_cache_bytes", disk_cache_bytes, 0)
-    return Database(_native.open(os.fsencode(path), read_only, *limits, *storage, compacts_by_itself), path)
+    options = *limits, volume, force_takeover, count_of("disk_cache_bytes", disk_cache_bytes, 0)
+    return Database(_native.open(os.fsencode(path), read_only, *options, compacts_by_itself), path)
 
 
 def connect(*masters: object, **options: object) -> NoReturn:

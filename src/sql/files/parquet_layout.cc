@@ -43,7 +43,8 @@ class Thrift {
 
   // `take(id, kind)` reads a field's value, or returns false to have it skipped.
   void Struct(auto take) {
-    for (uint64_t id = 0; const uint8_t head = Byte();) {
+    uint64_t id = 0;
+    for (uint8_t head = Byte(); head != 0; head = Byte()) {
       id = head >> 4 == 0 ? Integer() : id + (head >> 4);
       const auto kind = static_cast<Kind>(head & 15);
       if (kind != kTrue && kind != kFalse && !take(static_cast<int64_t>(id), kind)) Skip(kind);

@@ -39,7 +39,7 @@ class PropertyReader {
 
   // In lower case. The first is the default.
   Result<std::string> Choice(const std::string& name, std::initializer_list<std::string_view> choices) {
-    const std::string value = LowerAscii(Text(name).value_or(std::string(*choices.begin())));
+    std::string value = LowerAscii(Text(name).value_or(std::string(*choices.begin())));
     if (std::ranges::contains(choices, value)) return value;
     std::string list;
     for (const std::string_view choice : choices) list.append(list.empty() ? "" : ", ").append(choice);

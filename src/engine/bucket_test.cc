@@ -77,6 +77,9 @@ TEST_F(BucketTest, AChangeIsThereWithinAMinuteAndThenAllIsQuiet) {
   EXPECT_EQ(InBucket().size(), 1);
   Wait(*writer_, 55 * kMicrosPerSecond);
   EXPECT_TRUE(InBucket() == std::vector({Note(1, "filed"), Note(2, "logged")}));
+  const uint64_t settled = requests_;
+  for (int minute = 0; minute < 10; ++minute) Wait(*writer_, kMicrosPerMinute);
+  EXPECT_EQ(requests_, settled);
   Rest(*writer_);
   const uint64_t rested = requests_;
   Rest(*writer_);

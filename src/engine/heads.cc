@@ -68,15 +68,15 @@ Status Heads::BeforeChange(const Table& table) {
 Status Heads::AfterChange(const Table& table) {
   const TableDefinition& definition = table.definition();
   if (definition.volume == kLocalVolume || !WaitsForBucket(definition)) return {};
-  FlushIfLarge(definition.volume, table.core().get());
+  FlushAbove(kMaxCarriedBytes, definition.volume, table.core().get());
   const std::shared_ptr<HeadKeeper> keeper = Find(definition.volume);
   const Status synced = keeper ? keeper->Sync() : Status();
   if (!synced) return FailAt("The change is in the directory, and not yet in the bucket", synced.error());
   return {};
 }
 
-void Heads::FlushIfLarge(Id volume, const TableCore* only) {
-  if (journal_.unflushed_bytes() <= kMaxCarriedBytes) return;
+void Heads::FlushAbove(uint64_t limit_bytes, Id volume, const TableCore* only) {
+  if (journal_.unflushed_bytes() <= limit_bytes) return;
   std::vector<std::shared_ptr<TableCore>> cores;
   uint64_t bytes = 0;
   for (const auto& table : journal_.present().Pin()->AllTables()) {
@@ -85,14 +85,14 @@ void Heads::FlushIfLarge(Id volume, const TableCore* only) {
     if (unflushed > 0) cores.push_back(table->core());
     bytes += unflushed;
   }
-  if (bytes <= kMaxCarriedBytes) return;
+  if (bytes <= limit_bytes) return;
   // What cannot be flushed is carried.
   for (const auto& core : cores) std::ignore = FlushTable(journal_, *core);
 }
 
 Status Heads::SyncAll() {
   return ForEach([this](Id volume, HeadKeeper& keeper) {
-    FlushIfLarge(volume, nullptr);
+    FlushAbove(kMaxCarriedBytes, volume, nullptr);
     return keeper.Sync();
   });
 }
@@ -100,7 +100,8 @@ Status Heads::SyncAll() {
 Status Heads::Tend(bool is_eager) {
   return ForEach([&](Id volume, HeadKeeper& keeper) -> Status {
     if (is_eager || keeper.IsDue()) {
-      FlushIfLarge(volume, nullptr);
+      // Writes that a timely head carried would soon be flushed for their age, and need another.
+      FlushAbove(is_eager ? kMaxCarriedBytes : 0, volume, nullptr);
       TRY(keeper.Checkpoint());
     }
     return keeper.DeleteDoomed();

@@ -39,7 +39,8 @@ class Heads {
   std::shared_ptr<HeadKeeper> Find(Id volume) const;
   // Goes on after a failure.
   Status ForEach(const std::function<Status(Id, HeadKeeper&)>& task) const;
-  void FlushIfLarge(Id volume, const TableCore* only);
+  // Flushes a volume's tables, or `only` one, if they have more than that in memory.
+  void FlushAbove(uint64_t limit_bytes, Id volume, const TableCore* only);
 
   Journal& journal_;
   mutable std::mutex mutex_;  // Guards the rest.

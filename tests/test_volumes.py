@@ -318,3 +318,11 @@ def test_forced_drops_leave_only_the_head_and_what_is_not_ours(sql, tmp_path, bu
     assert sql(db, f"DROP TABLE t; VACUUM; RECOVER TABLE t; {TOTAL}", "--disk-cache=0") == "100\t100\n"
     sql(db, "DROP TABLE t FORCE; VACUUM")
     assert set(bucket.objects()) == foreign | {HEAD}
+
+
+def test_a_directory_keeps_other_peoples_files_when_a_table_goes(sql, tmp_path):
+    sql(tmp_path / "db", f"{TABLE}; {fill(100)}")
+    segment = next((tmp_path / "db").rglob("*.dat"))
+    copy = shutil.copy(segment, segment.with_suffix(".copy"))
+    sql(tmp_path / "db", "DROP TABLE t FORCE; VACUUM")
+    assert [file for file in segment.parents[2].rglob("*") if file.is_file()] == [copy]

@@ -1,8 +1,27 @@
 #include "lake/garbage.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "lake/object_names.h"
+
 namespace lechwe {
+namespace {
+
+// Others may have put files there, such as copies.
+Status DeleteOwnObjects(ObjectStore& store, const std::string& folder) {
+  const std::vector<ObjectInfo> objects = TRY(store.List(folder));
+  const auto is_own = [root = folder.find('/') + 1](const ObjectInfo& object) {
+    return IsLayoutName(std::string_view(object.name).substr(root));
+  };
+  if (std::ranges::all_of(objects, is_own)) return store.DeleteFolder(folder);
+  for (const ObjectInfo& object : objects) {
+    if (is_own(object)) TRY(store.Delete(object.name));
+  }
+  return {};
+}
+
+}  // namespace
 
 void Garbage::Add(std::string name) {
   const std::scoped_lock lock(adding_mutex_);
@@ -22,7 +41,7 @@ Status Garbage::Collect(ObjectStore& store, int64_t now_micros, const std::funct
   for (; !waiting_.empty(); waiting_.pop_front()) {
     const auto& [name, since_micros] = waiting_.front();
     if (wait > 0 && now_micros - since_micros < wait) break;
-    const Status deleted = name.ends_with('/') ? store.DeleteFolder(name) : store.Delete(name);
+    const Status deleted = name.ends_with('/') ? DeleteOwnObjects(store, name) : store.Delete(name);
     if (outcome) outcome = deleted;
   }
   return outcome;

@@ -11,7 +11,7 @@ from s3.gets import count_round_trips
 from s3.minio import run_minio
 from s3.queries import Tables, time_cold, time_warm
 from s3.store import Store
-from workload import Workload, add_data_options, positive
+from workload import Workload, add_data_options, add_numbers, positive
 
 PARTS = ["commits", "get", "warm", "cold"]
 
@@ -30,7 +30,8 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help="DuckDB runs cold with each of these, or with none not at all (default: 2 32)",
     )
-    for name, kind, default, meaning in [
+    add_numbers(
+        parser,
         ("--delay", float, 30, "milliseconds added to each request"),
         ("--threads", int, 2, "for Lechwe"),
         ("--runs", int, 7, "timed runs of each warm query"),
@@ -38,8 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         ("--seconds", float, 60, "of commits to the bucket"),
         ("--settle", float, 75, "seconds after the commits whose requests count as theirs"),
         ("--idle", float, 30, "seconds at least after those, which should see no request"),
-    ]:
-        add(name, type=positive(kind), default=default, metavar="N", help=f"{meaning} (default: {default})")
+    )
     add_data_options(parser, default_scale=10)
     return parser.parse_args()
 

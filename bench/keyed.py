@@ -14,7 +14,7 @@ from kv.programs import Dataset, Setup
 from kv.python_gets import print_gets, time_gets
 from kv.row_calls import WORKLOADS, make_plan, time_row_calls
 from kv.small_commits import measure_small_commits
-from workload import Workload, add_data_options, positive, say
+from workload import Workload, add_data_options, add_numbers, say
 
 PARTS = ["cpp", "python", "ssb", "commits"]
 SHAPES = ["lineorder", "ycsb"]
@@ -27,7 +27,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--shapes", nargs="+", choices=SHAPES, default=SHAPES, help="only these, in cpp and python")
     add("--engines", nargs="+", choices=TITLES, default=TITLES, help="only these, in cpp")
     add("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="only these, in cpp")
-    for name, kind, default, meaning in [
+    add_numbers(
+        parser,
         ("--rows", int, 10_000_000, "of lineorder"),
         ("--ycsb-rows", int, 1_000_000, "of 1 KB each"),
         ("--seconds", float, 15, "of the longest workload; the others are in proportion"),
@@ -35,8 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         ("--threads", int, 2, "for each engine"),
         ("--commits", int, 100_000, "of one row each"),
         ("--idle", float, 20, "seconds after those commits"),
-    ]:
-        add(name, type=positive(kind), default=default, metavar="N", help=f"{meaning} (default: {default})")
+    )
     add_data_options(parser, default_scale=5)
     return parser.parse_args()
 

@@ -33,6 +33,13 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return positive_number
 
 
+def add_numbers(parser: argparse.ArgumentParser, *options: tuple[str, type[int | float], float, str]) -> None:
+    """Each is a name, a type, a default and a meaning."""
+    for name, kind, default, meaning in options:
+        text = f"{meaning} (default: {default})"
+        parser.add_argument(name, type=positive(kind), default=default, metavar="N", help=text)
+
+
 def add_data_options(parser: argparse.ArgumentParser, default_scale: float) -> None:
     add = parser.add_argument
     add("--scale", type=positive(float), default=default_scale, metavar="N", help="(default: %(default)s)")
